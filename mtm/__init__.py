@@ -1,0 +1,1 @@
+"""Multilingual topic models for social media, on Spark."""

@@ -1,0 +1,95 @@
+"""Paths and URIs, on any file system that pyarrow knows."""
+
+import os
+import posixpath
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+from pyarrow import fs
+
+from mtm.errors import UserError
+
+
+def is_uri(location: str) -> bool:
+    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", location) is not None
+
+
+def resolve(location: str) -> tuple[fs.FileSystem, str]:
+    """The file system of a path or URI, and the absolute path within it."""
+    if not is_uri(location):
+        return fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(location))
+    try:
+        return fs.FileSystem.from_uri(re.sub(r"^s3[an]://", "s3://", location))
+    except (pa.ArrowException, OSError) as error:
+        raise UserError(f"cannot open {location}: {error}; give a path or a file, s3, gs, abfs or hdfs URI") from error
+
+
+@dataclass(frozen=True)
+class Location:
+    """A file or folder that the driver and the executors can both reach."""
+
+    filesystem: fs.FileSystem
+    path: str
+
+    @classmethod
+    def of(cls, location: str | os.PathLike[str]) -> "Location":
+        filesystem, path = resolve(os.fspath(location))
+        return cls(filesystem, path.rstrip("/") or "/")
+
+    def __truediv__(self, name: str) -> "Location":
+        return Location(self.filesystem, posixpath.join(self.path, name))
+
+    def __str__(self) -> str:
+        return self.path
+
+    @property
+    def parent(self) -> "Location":
+        return Location(self.filesystem, posixpath.dirname(self.path))
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    def exists(self) -> bool:
+        return self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound
+
+    def is_folder(self) -> bool:
+        return self.filesystem.get_file_info(self.path).type == fs.FileType.Directory
+
+    def children(self) -> list["Location"]:
+        found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
+        return [Location(self.filesystem, path) for path in sorted(info.path for info in found)]
+
+    def open(self) -> pa.NativeFile:
+        return self.filesystem.open_input_file(self.path)
+
+    def read_bytes(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    @contextmanager
+    def create(self) -> Iterator[pa.NativeFile]:
+        """Write a file that appears whole or not at all, so that a retried task cannot leave half of one."""
+        if self.filesystem.type_name in ("s3", "gcs"):  # an upload is atomic already
+            with self.filesystem.open_output_stream(self.path, compression=None) as file:
+                yield file
+            return
+        self.filesystem.create_dir(self.parent.path)
+        draft = self.parent / f".{self.name}.{uuid.uuid4().hex}"
+        with self.filesystem.open_output_stream(draft.path, compression=None) as file:
+            yield file
+        self.filesystem.move(draft.path, self.path)
+
+    def write_bytes(self, content: bytes) -> None:
+        with self.create() as file:
+            file.write(content)
+
+    def delete(self) -> None:
+        if self.is_folder():
+            self.filesystem.delete_dir(self.path)
+        elif self.exists():
+            self.filesystem.delete_file(self.path)
