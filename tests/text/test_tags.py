@@ -1,0 +1,30 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mtm.text.tags import normalize_tag
+
+SPELLINGS = {
+    "en": ["en", "EN", " en-GB ", "en_US.UTF-8", "eng"],
+    "zh": ["zh-Hant-TW", "zh_cn", "cmn", "zho", "chi"],
+    "he": ["iw", "heb"],
+    "id": ["in", "ind"],
+    "de": ["deu", "ger"],
+    "fa": ["fas", "per", "pes"],
+    "tl": ["tl", "fil", "tgl"],
+    "no": ["no", "nb", "nb-NO", "nor"],
+    "ckb": ["ckb"],
+    None: [None, "", "und", "zxx", "qme", "qht", "art", "xx", "un", "unknown", "NA", "NaN", "null", "N/A", "12", "é"],
+}
+
+
+@pytest.mark.parametrize(("tag", "code"), [(tag, code) for code, tags in SPELLINGS.items() for tag in tags])
+def test_spellings_of_a_language_give_one_code(tag, code):
+    assert normalize_tag(tag) == code
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(max_size=8) | st.from_regex("[a-z]{2,3}", fullmatch=True))
+def test_a_normal_tag_stays_as_it_is(tag):
+    code = normalize_tag(tag)
+    assert normalize_tag(code) == code
