@@ -1,0 +1,1 @@
+"""Posts to words, with their language, stem and offsets. No Spark."""

@@ -1,0 +1,118 @@
+"""The result of analysing posts: objects for one post, and Arrow columns for many."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from mtm.text.lexicon import Entry
+
+
+class Reading(NamedTuple):
+    lang: str
+    stem: str
+    probability: float
+
+
+class Word(NamedTuple):
+    text: str
+    """Normalised and case-folded."""
+    stem: str
+    spelling: str
+    """As the post has it, in lower case."""
+    lang: str
+    """The likeliest language."""
+    start: int
+    end: int
+    modelled: bool
+    readings: tuple[Reading, ...]
+    """The plausible languages, likeliest first. Empty when the language is certain."""
+
+
+class Analysis(NamedTuple):
+    lang: str | None
+    mixed: bool
+    words: list[Word]
+
+
+class PostColumns(NamedTuple):
+    """One post's words as parallel lists, with the readings of the uncertain ones by position."""
+
+    lang: str | None
+    mixed: bool
+    starts: list[int]
+    ends: list[int]
+    langs: list[str]
+    entries: list[Entry]
+    readings: dict[int, tuple[Reading, ...]]
+
+    def analysis(self) -> Analysis:
+        columns = zip(self.entries, self.langs, self.starts, self.ends, strict=True)
+        words = [
+            Word(entry.text, entry.stem, entry.spelling, lang, start, end, entry.modelled, self.readings.get(index, ()))
+            for index, (entry, lang, start, end) in enumerate(columns)
+        ]
+        return Analysis(self.lang, self.mixed, words)
+
+
+_READING = pa.struct([("lang", pa.string()), ("stem", pa.string()), ("probability", pa.float32())])
+_WORD = pa.struct(
+    [
+        ("start", pa.int32()),
+        ("end", pa.int32()),
+        ("lang", pa.string()),
+        ("stem", pa.string()),
+        ("spelling", pa.string()),
+        ("modelled", pa.bool_()),
+        ("readings", pa.list_(_READING)),
+    ]
+)
+ANALYSIS_SCHEMA = pa.schema([("lang", pa.string()), ("mixed", pa.bool_()), ("words", pa.list_(_WORD))])
+
+
+class BatchBuilder:
+    """Gathers posts into flat lists, which Arrow converts far faster than nested ones."""
+
+    def __init__(self) -> None:
+        self._post_langs: list[str | None] = []
+        self._mixed: list[bool] = []
+        self._word_offsets = [0]
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        self._langs: list[str] = []
+        self._entries: list[Entry] = []
+        self._readings: list[Reading] = []
+        self._reading_words: list[int] = []
+
+    def add(self, post: PostColumns) -> None:
+        for index, readings in post.readings.items():
+            self._readings += readings
+            self._reading_words += [len(self._starts) + index] * len(readings)
+        self._post_langs.append(post.lang)
+        self._mixed.append(post.mixed)
+        self._starts += post.starts
+        self._ends += post.ends
+        self._langs += post.langs
+        self._entries += post.entries
+        self._word_offsets.append(len(self._starts))
+
+    def finish(self) -> pa.RecordBatch:
+        reading_offsets = np.searchsorted(self._reading_words, np.arange(len(self._starts) + 1)).astype(np.int32)
+        words = pa.StructArray.from_arrays(
+            [
+                pa.array(self._starts, pa.int32()),
+                pa.array(self._ends, pa.int32()),
+                pa.array(self._langs, pa.string()),
+                pa.array([entry.stem for entry in self._entries], pa.string()),
+                pa.array([entry.spelling for entry in self._entries], pa.string()),
+                pa.array([entry.modelled for entry in self._entries], pa.bool_()),
+                pa.ListArray.from_arrays(reading_offsets, pa.array(self._readings, _READING)),
+            ],
+            fields=list(_WORD),
+        )
+        columns = [
+            pa.array(self._post_langs, pa.string()),
+            pa.array(self._mixed, pa.bool_()),
+            pa.ListArray.from_arrays(pa.array(self._word_offsets, pa.int32()), words),
+        ]
+        return pa.RecordBatch.from_arrays(columns, schema=ANALYSIS_SCHEMA)

@@ -1,0 +1,51 @@
+"""Word frequencies from the lists of the wordfreq package, keyed by `normal.fold`."""
+
+from functools import cache
+
+from mtm.text.normal import fold, without_accents
+
+_LIST_NAMES = {"tl": "fil", "no": "nb", "hr": "sh", "bs": "sh", "sr": "sh"}
+LISTED_LANGUAGES = frozenset(
+    "ar bg bn bs ca cs da de el en es fa fi fr he hi hr hu id is it ja ko lt lv mk ms nl no pl pt ro ru sh sk sl sr sv "
+    "ta tl tr uk ur vi zh".split()
+)
+_SERBIAN_CYRILLIC = str.maketrans("abcčćdđefghijklmnoprsštuvzž", "абцчћдђефгхијклмнопрсштувзж")
+
+
+def read_frequencies(lang: str, lowest: float) -> dict[str, float]:
+    """The words that make up at least `lowest` of running text, commonest first. Empty if there is no list."""
+    if lang not in LISTED_LANGUAGES:
+        return {}
+
+    import wordfreq
+
+    path = wordfreq.available_languages("small" if lowest >= 1e-6 else "best")[_LIST_NAMES.get(lang, lang)]
+    frequencies: dict[str, float] = {}
+    for centibels, words in enumerate(wordfreq.read_cBpack(path)):
+        frequency = 10 ** (-centibels / 100)
+        if frequency < lowest:
+            break
+        for word in words:
+            frequencies.setdefault(word if word.isascii() else fold(word), frequency)
+            if lang == "sr":  # its list is in Latin letters only
+                frequencies.setdefault(_in_cyrillic(word), frequency)
+    return frequencies
+
+
+@cache
+def common_words(lang: str) -> dict[str, float]:
+    """The words that occur at least once in a million."""
+    return read_frequencies(lang, 1e-6)
+
+
+@cache
+def accented_spellings(lang: str) -> dict[str, str]:
+    """What a word typed without accents most likely stands for, where that is not the word itself."""
+    likeliest: dict[str, str] = {}
+    for word in common_words(lang):
+        likeliest.setdefault(word if word.isascii() else without_accents(word), word)
+    return {bare: word for bare, word in likeliest.items() if bare != word}
+
+
+def _in_cyrillic(serbian: str) -> str:
+    return serbian.replace("lj", "љ").replace("nj", "њ").replace("dž", "џ").translate(_SERBIAN_CYRILLIC)

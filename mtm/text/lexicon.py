@@ -1,0 +1,122 @@
+"""What a word is in one language: its normal form, its stem, and whether it is modelled."""
+
+import re
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import regex
+
+from mtm.text.frequencies import accented_spellings, common_words
+from mtm.text.memo import Memo
+from mtm.text.normal import fold, lower, normalize
+from mtm.text.scanner import SYMBOL
+from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
+from mtm.text.settings import TextSettings
+from mtm.text.stems import stemmer
+from mtm.text.stop_words import fillers, function_words, is_laughter
+
+LONGEST_WORD = 100
+_STRETCH = re.compile(r"([^\W\d])\1{2,}")
+_MOST_STRETCHES_WEIGHED = 4
+_QUANTITY = re.compile(r"\d+(?:[^\Wdg\d]|am|pm|st|nd|rd|th|hs|hrs?|mins?|km|kg|[cm]m|ft|er|eme|ème)\d*")
+_ONE_LETTER = regex.compile(r"[^\p{Han}\p{Hangul}]\p{Mn}*|\p{Hiragana}{1,2}")
+_FOR_ONE_LANGUAGE = re.compile(r"([a-z]{2,3}):(.+)")
+_ENGLISH_CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)$")
+
+
+class Entry(NamedTuple):
+    text: str
+    stem: str
+    spelling: str
+    modelled: bool
+
+
+class Lexicon:
+    """`lexicon[lang][form]` is the entry of a scanned form when it is read in that language."""
+
+    def __init__(self, settings: TextSettings) -> None:
+        self._rules = Memo(lambda lang: _Rules(lang, settings))
+        self._entries = Memo(lambda lang: Memo(lambda form: self._entry(form, lang)), capacity=64)
+
+    def __getitem__(self, lang: str) -> Memo[Entry]:
+        return self._entries[lang]
+
+    def _entry(self, form: str, lang: str) -> Entry:
+        if form.startswith(SYMBOL):
+            return self._rules[lang].symbol(form[1:].lower())
+        word = form.removeprefix("#")
+        script = script_of(word if word.isascii() else fold(word))
+        if script is not None and script not in scripts_of(lang):
+            lang = MAIN_LANGUAGE[script]  # the post's own stemmer and stop list would not match it
+        return self._rules[lang].entry(word, script)
+
+
+class _Rules:
+    def __init__(self, lang: str, settings: TextSettings) -> None:
+        self._lang = lang
+        self._settings = settings
+        self._stem = stemmer(lang) if settings.stem else str
+        self._stop_words = function_words(lang) if settings.stop_words else frozenset()
+        self._drops_fillers = settings.stop_words and settings.fillers == "drop"
+        if self._drops_fillers:
+            self._stop_words |= fillers(lang)
+
+    def entry(self, word: str, script: str | None) -> Entry:
+        spelling = lower(word, self._lang)
+        written = text = normalize(word, self._lang) or spelling
+        if len(text) > LONGEST_WORD:
+            return Entry(text, text, spelling, False)
+        if self._settings.stretched == "shorten" and script not in ("Hani", "Kana", "Hang"):
+            text = self._shortened(text)
+        standard = self._with_accents(text)
+        stem = self._stem(standard) or standard
+        is_empty = (
+            text in self._stop_words
+            or standard in self._stop_words
+            or ("'" in text and _ENGLISH_CLITIC.sub("", text) in self._stop_words)
+            or stem in self._own_stop_stems
+            or (len(text) <= 3 and _ONE_LETTER.fullmatch(text))
+            or (text[0].isdigit() and _QUANTITY.fullmatch(text))
+            or (self._drops_fillers and is_laughter(written))
+        )
+        return Entry(text, stem, spelling, not is_empty)
+
+    def symbol(self, text: str) -> Entry:
+        return Entry(text, text, text, text not in self._own_stop_words)
+
+    def _shortened(self, word: str) -> str:
+        """The commonest word that has one or two letters for each stretched run; one, if none is known."""
+        if not _STRETCH.search(word):
+            if len(word) > 3 and word[-1] == word[-2] and word[-1].isalpha():
+                known = common_words(self._lang)
+                return word[:-1] if fold(word) not in known and fold(word[:-1]) in known else word
+            return word
+        parts = _STRETCH.split(word)  # text, letter, text, letter, ..., text
+        if len(parts) // 2 > _MOST_STRETCHES_WEIGHED:
+            return "".join(parts)
+        choices = [(part, part * 2) if index % 2 else (part,) for index, part in enumerate(parts)]
+        known = common_words(self._lang)
+        return max([*map("".join, product(*choices)), word], key=lambda spelling: known.get(fold(spelling), 0))
+
+    def _with_accents(self, word: str) -> str:
+        """Posts often drop accents, and `policia` would not get the stem of `policía`."""
+        return self._accented.get(word, word) if word.isascii() or self._lang == "el" else word
+
+    @cached_property
+    def _accented(self) -> dict[str, str]:
+        restores = self._settings.stem and self._lang not in ("en", "vi", "tr")
+        return accented_spellings(self._lang) if restores and scripts_of(self._lang) & {"Latn", "Grek"} else {}
+
+    @cached_property
+    def _own_stop_words(self) -> set[str]:
+        words = set()
+        for line in self._settings.extra_stop_words:
+            scoped = _FOR_ONE_LANGUAGE.fullmatch(line.strip())
+            if not scoped or scoped[1] == self._lang:
+                words.update(re.split(r"[\s,;]+", (scoped[2] if scoped else line).replace("#", " ")))
+        return {normalize(word, self._lang) for word in words if word}
+
+    @cached_property
+    def _own_stop_stems(self) -> frozenset[str]:
+        return frozenset(self._stem(self._with_accents(word)) for word in self._own_stop_words)

@@ -1,0 +1,43 @@
+"""What a run knows about its languages. It is stored in the model, so that `infer` reads posts as `train` did."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Self
+
+from mtm.text.frequencies import LISTED_LANGUAGES
+
+
+@dataclass(frozen=True)
+class LanguageProfile:
+    languages: tuple[str, ...] = ()
+    """The run's languages. Empty means any."""
+    restricted: bool = False
+    """The user chose the languages, so posts are identified among these only."""
+    counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict, repr=False, hash=False)
+    """Word counts learned from the corpus, by language."""
+
+    def with_counts(self, counts: Mapping[tuple[str, str], int]) -> Self:
+        """The profile with the sums of `Analyzer.count_words`, keyed by (language, word)."""
+        by_language: dict[str, dict[str, int]] = {}
+        for (lang, word), count in sorted(counts.items()):
+            by_language.setdefault(lang, {})[word] = int(count)
+        return replace(self, counts=by_language)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        fields = json.loads(text)
+        return cls(tuple(fields["languages"]), fields["restricted"], fields["counts"])
+
+    @staticmethod
+    def needs_counts(languages: Iterable[str]) -> tuple[str, ...]:
+        return needs_counts(languages)
+
+
+def needs_counts(languages: Iterable[str]) -> tuple[str, ...]:
+    """The languages whose word frequencies must be learned from the corpus. A lone language needs none."""
+    languages = tuple(languages)
+    return tuple(lang for lang in languages if lang not in LISTED_LANGUAGES) if len(languages) > 1 else ()

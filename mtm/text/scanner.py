@@ -1,0 +1,166 @@
+"""Finding the words of a post, and skipping its markup, links, handles and emoji.
+
+A word's *form* is its text in the post with entities decoded. A hashtag's form keeps its `#`. What is kept whole and
+belongs to no language (an emoji, a handle, a link's host) has `SYMBOL` in front.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import regex
+
+from mtm.text.memo import Memo
+from mtm.text.segment import segment
+from mtm.text.settings import TextSettings
+
+SYMBOL = "\0"
+Piece = tuple[int, int, str]
+
+_TAG_NAMES = (
+    "a|abbr|b|blockquote|body|br|center|code|del|div|em|figure|font|h[1-6]|head|hr|html|i|iframe|img|li|ol|p|pre|s"
+    "|small|span|strike|strong|sub|sup|table|tbody|td|th|thead|title|tr|u|ul|video"
+)
+_ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+)"""
+_MARKUP = re.compile(
+    rf"</?(?:{_TAG_NAMES})(?:{_ATTRIBUTE}[^<>]{{0,2000}})?\s*/?>|<!--[^<>]{{0,2000}}-->"
+    r"""|\]\((?:[/#][^\s()]{0,2000}|[^\s()]{1,2000} "[^"]{0,200}")\)""",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});")
+_CAMEL_CASE = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})")
+_HOST = re.compile(r"(?:\w+:/*)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)", re.IGNORECASE)
+_EMOJI_VARIANT = re.compile("[\ufe0f\U0001f3fb-\U0001f3ff]")
+_HAS_LETTER = regex.compile(r"\p{L}")
+
+_INSIDE = r"[[\p{M}\u00ad\u200c\u200d\u2060]--[\ufe0f\u20e3]]"  # marks and joiners
+_CJK = r"[[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ]&&[\p{L}\p{Nl}]]"
+_SOUTHEAST_ASIAN = r"[[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
+# These three share look-alike letters that people mix within a word. Styled letters have the script Common.
+_EUROPEAN = r"[[[\p{Latin}\p{Cyrillic}\p{Greek}\p{Script=Common}]&&[\p{L}\p{Nd}]]--[ーｰﾞﾟ\u0640ℹ]]"
+_OTHER = rf"[\p{{L}}--{_EUROPEAN}--{_CJK}--{_SOUTHEAST_ASIAN}--ℹ]"
+_ELIDED = r"(?i:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|un|(?:d?a|de|ne|su|que)ll|quest|anch|tutt|co[ms]|dov)"
+_PICTURE = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]*"
+_ADDRESS = r"[[!-~]--[<>\"]]"
+_TOKEN = regex.compile(
+    rf"""
+      (?P<link>(?i:(?:https?|ftp):(?:/[[\S]--[<>"\p{{Han}}\u3000-\u30ff\uff00-\uffef]]*|$)|www\.{_ADDRESS}+)
+        |(?<![\w.-])(?:[a-z0-9-]{{1,63}}\.){{1,5}}
+          (?:[a-z]{{2,6}}/{_ADDRESS}+|(?:com|org|net|edu|gov)(?:\.[a-z]{{2}})?\b))
+    | (?P<skipped>(?<![\w.+-])[A-Za-z0-9_.+-]{{1,64}}@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+  # an e-mail address
+        |[:;=]['-]?[DPpOoSsv]\b|h(?:t|tt|ttps?)?:?(?=…))                             # a smiley; a link cut short
+    | (?P<handle>[@＠](?:[A-Za-z0-9_]+(?:(?:[.@-][A-Za-z0-9_]+)*\.[a-z]{{2,}}\b)?|[\w-]{{1,30}})
+        |(?<![\w/])/?u/[\w-]+)
+    | (?P<emoji>\p{{Regional_Indicator}}{{2}}|(?![©®™]){_PICTURE}(?:\u200d{_PICTURE})*|\[\p{{Han}}{{1,4}}\](?!\())
+    | (?P<hashtag>[\#＃]\w+)
+    | (?P<dense>{_CJK}[{_CJK}{_INSIDE}]*|{_SOUTHEAST_ASIAN}[{_SOUTHEAST_ASIAN}{_INSIDE}]*)
+    | (?P<initials>(?:[A-Za-z]\.){{1,8}}[A-Za-z]\b)
+    | (?P<word>{_ELIDED}(?=['’](?i:[aeiouyhàâéèêîôœ]))
+        |{_EUROPEAN}[{_EUROPEAN}{_INSIDE}]*(?:['’·](?=\p{{L}}){_EUROPEAN}[{_EUROPEAN}{_INSIDE}]*)*
+        |{_OTHER}[{_OTHER}{_INSIDE}]*(?:(?<=\p{{Hebrew}})["״׳']\p{{Hebrew}}+)?)
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+
+
+class Scan(NamedTuple):
+    """The words of one post, as parallel lists. Offsets count code points."""
+
+    starts: list[int]
+    ends: list[int]
+    forms: list[str]
+
+
+class Scanner:
+    """Works on the chunks between spaces, and remembers each chunk's words."""
+
+    def __init__(self, settings: TextSettings, segmented: bool = True) -> None:
+        self._settings = settings
+        self._segmented = segmented
+        self._pieces = Memo(partial(self._split, japanese=False))
+        self._japanese_pieces = Memo(partial(self._split, japanese=True))
+
+    def scan(self, text: str, lang: str | None = None) -> Scan:
+        pieces = self._japanese_pieces if lang == "ja" else self._pieces
+        starts, ends, forms = scan = Scan([], [], [])
+        offset = 0
+        for chunk in self._chunks(text):
+            for start, end, form in pieces[chunk]:
+                starts.append(offset + start)
+                ends.append(offset + end)
+                forms.append(form)
+            offset += len(chunk) + 1
+        return scan
+
+    def forms(self, text: str) -> list[str]:
+        """The forms of `scan`, for callers that need no offsets."""
+        pieces = self._pieces
+        return [form for chunk in self._chunks(text) for _, _, form in pieces[chunk]]
+
+    def _chunks(self, text: str) -> list[str]:
+        if self._settings.markup == "strip" and ("<" in text or "](" in text):
+            text = _MARKUP.sub(_blank, text)
+        return text.replace("\n", " ").split(" ")
+
+    def _split(self, chunk: str, japanese: bool) -> tuple[Piece, ...]:
+        if chunk.isascii():
+            if chunk.isalpha():
+                return ((0, len(chunk), chunk),)
+            if chunk[:-1].isalpha() and chunk[-1] in ".,!?)":
+                return ((0, len(chunk) - 1, chunk[:-1]),)
+        if "&" in chunk and self._settings.markup == "strip":
+            decoded, offsets = _decode_entities(chunk)
+            return tuple((offsets[start], offsets[end], form) for start, end, form in self._find(decoded, japanese))
+        return tuple(self._find(chunk, japanese))
+
+    def _find(self, chunk: str, japanese: bool) -> Iterator[Piece]:
+        settings = self._settings
+        for match in _TOKEN.finditer(chunk):
+            kind, found, (start, end) = match.lastgroup, match[0], match.span()
+            if kind == "word" or (kind == "dense" and not self._segmented):
+                if found.isalpha() or _HAS_LETTER.search(found):
+                    yield start, end, found
+            elif kind == "dense":
+                for first, last in segment(found, japanese):
+                    if found[first].isalnum():
+                        yield start + first, start + last, found[first:last]
+            elif kind == "initials":
+                yield start, end, found.replace(".", "")
+            elif kind == "hashtag" and settings.hashtags != "drop":
+                yield from self._hashtag(found[1:], start + 1, japanese)
+            elif kind == "emoji" and settings.emoji == "keep":
+                yield start, end, SYMBOL + _EMOJI_VARIANT.sub("", found)
+            elif kind == "handle" and settings.handles == "keep":
+                yield start, end, SYMBOL + found
+            elif kind == "link" and settings.links == "host" and (host := _HOST.match(found)):
+                yield start + host.start(1), start + host.end(1), SYMBOL + host[1]
+
+    def _hashtag(self, body: str, offset: int, japanese: bool) -> Iterator[Piece]:
+        for part in camel_case_parts(body) if self._settings.hashtags == "split" else [body]:
+            for start, end, form in self._find(part, japanese):
+                yield offset + start, offset + end, form if form.startswith(SYMBOL) else "#" + form
+            offset += len(part)
+
+
+def camel_case_parts(word: str) -> list[str]:
+    return _CAMEL_CASE.split(word)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
+def _decode_entities(chunk: str) -> tuple[str, list[int]]:
+    """The decoded chunk, and where each of its characters, and its end, stand in the original."""
+    parts: list[str] = []
+    offsets: list[int] = []
+    done = 0
+    for match in _ENTITY.finditer(chunk):
+        character = html.unescape(f"&{match[1]};")
+        if len(character) == 1:
+            parts += chunk[done : match.start()], character
+            offsets += range(done, match.start() + 1)
+            done = match.end()
+    return "".join(parts) + chunk[done:], [*offsets, *range(done, len(chunk) + 1)]

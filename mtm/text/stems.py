@@ -1,0 +1,25 @@
+"""Stems: Snowball's wherever it has a stemmer, and Korean words without their particles."""
+
+import re
+from collections.abc import Callable
+
+import Stemmer
+
+_SNOWBALL_NAMES = {"hr": "sr", "bs": "sr", "sh": "sr", "nn": "no", "ms": "id"}
+_KOREAN_PARTICLE = re.compile(
+    "(?<=..)들?(?:에서는|에서도|에게서|으로는|으로|에서|에게|한테|까지|부터|처럼|보다|에는|에도|입니다|이다|합니다|했다|한다"
+    "|하는|하고|[은는이가을를의에와과도로만들])$|(?<=.)[을를]$"
+)
+
+
+def stemmer(lang: str) -> Callable[[str], str]:
+    """The function from a normalised word to its stem."""
+    if lang == "ko":
+        return lambda word: _KOREAN_PARTICLE.sub("", word)
+    try:
+        snowball = Stemmer.Stemmer(_SNOWBALL_NAMES.get(lang, lang), 0).stemWord  # callers cache by word
+    except KeyError:
+        return str
+    if lang == "tr":  # an apostrophe parts a name from its endings
+        return lambda word: snowball(word.partition("'")[0])
+    return lambda word: snowball(word.removesuffix("'s"))

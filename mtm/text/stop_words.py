@@ -1,0 +1,77 @@
+"""The words that say nothing of a topic: function words, chat fillers and laughter."""
+
+from functools import cache
+from importlib.resources import files
+
+import regex
+
+from mtm.text.frequencies import common_words
+from mtm.text.normal import fold, normalize
+
+_LISTS = files("mtm.text") / "lists"
+# The library's lists hold content words too. Function words are frequent, and where that is not known, short.
+_FUNCTION_WORD_FREQUENCY = 3e-4
+_FUNCTION_WORD_LETTERS = 5
+_ARABIC_WORDS_AFTER_WAW = (
+    "لدى",
+    "لدي",
+    "لي",
+    "هم",
+    "هن",
+    "أحد",
+    "الي",
+    "إلى",
+    "فوق",
+    "دي",
+)  # would spell a content word
+_LAUGHTER = regex.compile(
+    r"""
+      (?:a|bw?a|mua|mwa)?(?:[hj]+a+){2}[hjaks]*|a(?:[hj]a?){2,}[hja]*|(?:[hj]+e+){2}[hje]*|(?:[hj]+i+){2}[hji]*
+    | (?:h+o+){2}[ho]*|(?:j+o+){3}[jo]*|(?:hu+[ae]*){2,}h?|[hj][hja]{4,}|l+o+l+(?:o+l+)*[sz]?|lmf?a+o+|x+d+|k{3,}|(?:rs){2,}r?
+    | (?:wk){2,}w?|w{3,}|(?:xo){2,}x?|[ао]?(?:х+[аеи]+){2}[хаеи]*|а(?:ха?){2,}[ха]*|ه{3,}|خ{3,}|(?:ها){2,}|ח{3,}
+    | (?:χα){2,}χ?|[哈呵嘿嘻]{2,}|[ㅋㅎㅠㅜ\u110f\u1112\u1172\u116e]+|(?:हा){2,}
+    """,
+    regex.VERBOSE,
+)
+
+
+def is_laughter(folded: str) -> bool:
+    return _LAUGHTER.fullmatch(folded) is not None
+
+
+@cache
+def function_words(lang: str) -> frozenset[str]:
+    """The normalised stop list of a language: our own where there is one, else the reviewed part of stopwords-iso."""
+    words = _read("function_words").get(lang) or _library_function_words(lang)
+    if lang == "ar":  # "and" is written as part of the next word
+        words = words + ["و" + word for word in words if word not in _ARABIC_WORDS_AFTER_WAW]
+    return frozenset(normalize(word, lang) for word in words)
+
+
+@cache
+def fillers(lang: str) -> frozenset[str]:
+    """The normalised chat fillers of a language, and those that all languages use."""
+    lists = _read("fillers")
+    return frozenset(normalize(word, lang) for word in lists["all"] + lists.get(lang, []))
+
+
+def _library_function_words(lang: str) -> list[str]:
+    import stopwordsiso
+
+    listed = stopwordsiso.stopwords({"bs": "hr", "sr": "hr", "sh": "hr", "nn": "no"}.get(lang, lang))
+    listed -= set(_read("content_words").get(lang, []))
+    if listed and (frequencies := common_words(lang)):
+        return [word for word in listed if frequencies.get(fold(word), 0) >= _FUNCTION_WORD_FREQUENCY]
+    return [word for word in listed if len(word) <= _FUNCTION_WORD_LETTERS]
+
+
+@cache
+def _read(name: str) -> dict[str, list[str]]:
+    """A file of words under `[language]` headings."""
+    sections: dict[str, list[str]] = {}
+    for line in (_LISTS / f"{name}.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            words = sections.setdefault(line.strip("[]"), [])
+        elif line and not line.startswith("#"):
+            words += line.split()
+    return sections
