@@ -5,10 +5,11 @@ from functools import cache
 from mtm.text.normal import fold, without_accents
 
 _LIST_NAMES = {"tl": "fil", "no": "nb", "hr": "sh", "bs": "sh", "sr": "sh"}
-LISTED_LANGUAGES = frozenset(
-    "ar bg bn bs ca cs da de el en es fa fi fr he hi hr hu id is it ja ko lt lv mk ms nl no pl pt ro ru sh sk sl sr sv "
-    "ta tl tr uk ur vi zh".split()
-)
+LISTED_LANGUAGES = frozenset({
+    "ar", "bg", "bn", "bs", "ca", "cs", "da", "de", "el", "en", "es", "fa", "fi", "fr", "he", "hi", "hr", "hu", "id",
+    "is", "it", "ja", "ko", "lt", "lv", "mk", "ms", "nl", "no", "pl", "pt", "ro", "ru", "sh", "sk", "sl", "sr", "sv",
+    "ta", "tl", "tr", "uk", "ur", "vi", "zh",
+})  # fmt: skip
 _SERBIAN_CYRILLIC = str.maketrans("abcčćdđefghijklmnoprsštuvzž", "абцчћдђефгхијклмнопрсштувзж")
 
 

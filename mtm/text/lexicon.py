@@ -19,9 +19,13 @@ from mtm.text.stop_words import fillers, function_words, is_laughter
 LONGEST_WORD = 100
 _STRETCH = re.compile(r"([^\W\d])\1{2,}")
 _MOST_STRETCHES_WEIGHED = 4
-_QUANTITY = re.compile(r"\d+(?:[^\Wdg\d]|am|pm|st|nd|rd|th|hs|hrs?|mins?|km|kg|[cm]m|ft|er|eme|ème)\d*")
+_QUANTITY = re.compile(
+    r"\d+(?:[^\Wdg\d]|am|pm|st|nd|rd|th|hs|hrs?|mins?|km|kg|[cm]m|ft|er|eme|ème)\d*"
+    r"|[第这那每哪]?[一二两三四五六七八九十几百千万亿]+[个位件条次只项种张名场句份封些段篇首部本块台颗座群堆间]?"
+)
 _ONE_LETTER = regex.compile(r"[^\p{Han}\p{Hangul}]\p{Mn}*|\p{Hiragana}{1,2}")
 _FOR_ONE_LANGUAGE = re.compile(r"([a-z]{2,3}):(.+)")
+_ACRONYMS = frozenset({"US", "WHO"})  # stop words in any other case
 _ENGLISH_CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)$")
 
 
@@ -71,13 +75,15 @@ class _Rules:
             text = self._shortened(text)
         standard = self._with_accents(text)
         stem = self._stem(standard) or standard
+        if word in _ACRONYMS and self._lang == "en":
+            return Entry(text, text, spelling, text not in self._own_stop_words)
         is_empty = (
             text in self._stop_words
             or standard in self._stop_words
             or ("'" in text and _ENGLISH_CLITIC.sub("", text) in self._stop_words)
             or stem in self._own_stop_stems
             or (len(text) <= 3 and _ONE_LETTER.fullmatch(text))
-            or (text[0].isdigit() and _QUANTITY.fullmatch(text))
+            or _QUANTITY.fullmatch(text)
             or (self._drops_fillers and is_laughter(written))
         )
         return Entry(text, stem, spelling, not is_empty)

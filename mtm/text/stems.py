@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import Stemmer
 
+from mtm.text.frequencies import common_words
+
 _SNOWBALL_NAMES = {"hr": "sr", "bs": "sr", "sh": "sr", "nn": "no", "ms": "id"}
 _KOREAN_PARTICLE = re.compile(
     "(?<=..)들?(?:에서는|에서도|에게서|으로는|으로|에서|에게|한테|까지|부터|처럼|보다|에는|에도|입니다|이다|합니다|했다|한다"
@@ -20,6 +22,16 @@ def stemmer(lang: str) -> Callable[[str], str]:
         snowball = Stemmer.Stemmer(_SNOWBALL_NAMES.get(lang, lang), 0).stemWord  # callers cache by word
     except KeyError:
         return str
+    if lang == "ar":
+        return lambda word: snowball(_without_arabic_and(word))
     if lang == "tr":  # an apostrophe parts a name from its endings
         return lambda word: snowball(word.partition("'")[0])
     return lambda word: snowball(word.removesuffix("'s"))
+
+
+def _without_arabic_and(word: str) -> str:
+    """Snowball keeps a leading و, which is either "and" or the word's own letter. As "and", the rest is commoner."""
+    if not word.startswith("و") or len(word) < 4:
+        return word
+    known = common_words("ar")
+    return word[1:] if known.get(word[1:], 0) > 4 * known.get(word, 0) else word
