@@ -1,0 +1,91 @@
+"""`mtm preview`: the posts and words that training would see, without Spark."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from mtm.errors import UserError
+from mtm.read.files import find_files
+from mtm.read.layout import find_layout
+from mtm.read.posts import Split, read_split
+from mtm.read.records import Post, Reject
+from mtm.read.settings import InputSettings
+
+if TYPE_CHECKING:
+    from mtm.text.analyzer import Analyzer
+
+FIRST_POSTS = 20
+_MAX_HELD_REJECTS = 1000
+# JSON may hold these raw, but many tools split lines at them.
+_LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
+
+
+def preview(
+    inputs: Sequence[str], input_settings: InputSettings, analyzer_for: Callable[[], Analyzer], everything: bool
+) -> None:
+    """Print posts as JSON Lines, and bad records on standard error. Raises UserError if no post can be read."""
+    posts = _posts(inputs, input_settings)
+    first = next(posts)
+    analyzer = analyzer_for()
+    occurrences: Counter[str] = Counter()
+    try:
+        for post in islice(chain([first], posts), None if everything else FIRST_POSTS):
+            if post.id is None:
+                occurrences[post.content_hash] += 1
+                post = post._replace(id=f"{post.content_hash}-{occurrences[post.content_hash]}")
+            sys.stdout.buffer.write(_json_line(post, analyzer).encode())
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:  # as with `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _posts(inputs: Sequence[str], settings: InputSettings) -> Iterator[Post]:
+    """At least one post, or a UserError. Rejects wait for the first post, so that a failure is one line."""
+    files = find_files(inputs)
+    held: list[Reject] = []
+    first_reject, any_post = None, False
+    for file in files:
+        for record in read_split(Split(file, file.size), settings):
+            if isinstance(record, Reject):
+                first_reject = first_reject or record
+                held.append(record)
+            else:
+                any_post = True
+            if any_post or len(held) >= _MAX_HELD_REJECTS:
+                _report(held)
+            if isinstance(record, Post):
+                yield record
+    if not any_post:
+        find_layout(files[0], settings)  # raises the same error as training would
+        _report(held if len(held) > 1 else [])
+        cause = first_reject or "the input has no post records; check the path"
+        raise UserError(f"no post could be read: {cause}")
+
+
+def _report(rejects: list[Reject]) -> None:
+    for reject in rejects:
+        print(f"rejected {reject}", file=sys.stderr)
+    rejects.clear()
+
+
+def _json_line(post: Post, analyzer: Analyzer) -> str:
+    analysis = analyzer.analyse(post.text, post.lang)
+    shown = {
+        "id": post.id,
+        "lang": analysis.lang,
+        "created_at": post.created_at.isoformat().replace("+00:00", "Z") if post.created_at else None,
+        "conversation_id": post.conversation_id,
+        "text": post.text,
+        "tokens": [
+            {"text": word.text, "stem": word.stem, "lang": word.lang, "start": word.start, "end": word.end}
+            for word in analysis.words
+            if word.modelled
+        ],
+    }
+    return json.dumps(shown, ensure_ascii=False).translate(_LINE_BREAKS) + "\n"

@@ -1,0 +1,1 @@
+"""Files to posts, and dictionary files to word pairs. Nothing here knows Spark."""

@@ -1,0 +1,59 @@
+"""Wiktionary as extracted by wiktextract, and published at kaikki.org."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from mtm.read.dictionary_formats.base import Entry, Request, gloss_translations, pairs
+from mtm.read.json_files import json_lines
+from mtm.read.platforms.base import objects
+from mtm.read.records import BadRecord, Record
+from mtm.text.tags import normalize_tag
+
+_STRESS_MARK = re.compile("(?<=[\u0400-\u04ff])[\u0300\u0301]")  # Wiktionary adds them to Cyrillic; nobody types them
+_DESCRIBING_TAGS = ("form-of", "alt-of", "surname", "given-name")  # such a gloss is about the word
+_NOT_WORDS = ("character", "symbol", "punct", "prefix", "suffix", "infix", "interfix", "romanization")
+
+
+def read(request: Request) -> Iterator[Entry]:
+    """Pairs from translation tables, and from the short glosses that the English Wiktionary gives foreign words."""
+    other_than = {request.source: request.target, request.target: request.source}
+    with request.open() as text:
+        for number, entry in json_lines(text):
+            if isinstance(entry, BadRecord):
+                yield number, entry
+            elif not isinstance(entry.get("word"), str):
+                if "redirect" not in entry:
+                    yield number, BadRecord("not a wiktextract entry: no word field", str(entry))
+            elif (other := other_than.get(_language(entry) or "")) and entry.get("pos") not in _NOT_WORDS:
+                words = list(_listed(entry, other))
+                if other == "en" and _is_english_edition(entry):
+                    words += _glossed(entry)
+                yield from pairs(number, [entry["word"]], words, swap=other == request.source)
+
+
+def _language(item: Record) -> str | None:
+    code = item.get("lang_code") or item.get("code")
+    return normalize_tag(code) if isinstance(code, str) else None
+
+
+def _is_english_edition(entry: Record) -> bool:
+    """Other editions gloss in their own language. Their entries name the part of speech or the language in it."""
+    return "pos_title" not in entry and re.fullmatch(r"[A-Z][\x20-\x7eå]*", str(entry.get("lang", "X"))) is not None
+
+
+def _listed(entry: Record, language: str) -> Iterator[str]:
+    for holder in (entry, *objects(entry.get("senses"))):
+        for translation in objects(holder.get("translations")):
+            if _language(translation) == language and isinstance(word := translation.get("word"), str):
+                # Chinese comes as `Traditional /Simplified`.
+                yield from (part.strip() for part in _STRESS_MARK.sub("", word).split(" /"))
+
+
+def _glossed(entry: Record) -> Iterator[str]:
+    for sense in objects(entry.get("senses")):
+        glosses: Any = sense.get("glosses")
+        tags = str(sense.get("tags"))
+        describes = "form_of" in sense or "alt_of" in sense or any(tag in tags for tag in _DESCRIBING_TAGS)
+        if isinstance(glosses, list) and glosses and not describes:
+            yield from gloss_translations(str(glosses[-1]))

@@ -1,0 +1,128 @@
+"""Expand files, folders, globs and URIs into a list of files."""
+
+import fnmatch
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from pyarrow import fs
+
+from mtm.errors import UserError
+from mtm.read.records import valid_unicode
+from mtm.storage import Location, is_uri
+
+_WILDCARD = re.compile(r"[*?\[]")
+_URI_OPTIONS = re.compile(r"\?\w+=.*$")
+_NOT_DATA = re.compile(
+    r"""
+      \..* | ~\$.* | .*~ | thumbs\.db | desktop\.ini             # hidden files, and what editors leave behind
+    | _[^.]* | _success.* | .*_\$folder\$ | .*\.(done|success)   # markers
+    | .*\.(crc|md5|sha\d*|sha\d+sum|md5sum|sfv|sig|asc) | (md5|sha\d*|check)sums?(\.\w+)?
+    | (readme|licen[cs]e|copying)(\.\w+)? | .*\.md
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    """The absolute path or the URI, for outputs and messages."""
+    location: Location
+    size: int
+
+    def partition_values(self) -> dict[str, str]:
+        """Columns that Spark and Hive keep in folder names, as in `lang=es/part-0.parquet`."""
+        folders = [folder.partition("=") for folder in self.location.path.split("/")[:-1]]
+        return {key: unquote(value) for key, _, value in folders if value and value != "__HIVE_DEFAULT_PARTITION__"}
+
+
+def find_files(inputs: Sequence[str]) -> list[InputFile]:
+    """Every data file that the inputs name, sorted and without repeats."""
+    if not inputs:
+        raise UserError("no input; give a file, folder, glob or URI with --input")
+    found: dict[str, InputFile] = {}
+    for pattern in inputs:
+        try:
+            found |= {file.name: file for file in _expand(pattern)}
+        except OSError as error:
+            raise UserError(f"cannot list {pattern}: {error}; check the path and its permissions") from error
+    return [found[name] for name in sorted(found)]
+
+
+def _expand(pattern: str) -> list[InputFile]:
+    if not pattern:
+        raise UserError("an input path is empty; give a file, folder, glob or URI")
+    base, wildcards = _split_glob(pattern)
+    filesystem = base.filesystem
+    # A file may really be called `posts[1].csv`.
+    literal = filesystem.get_file_info(posixpath.join(base.path, *wildcards))
+    if literal.type == fs.FileType.Unknown:
+        raise UserError(f"{pattern} is a pipe or a device; save its content to a file and give that")
+    if literal.type != fs.FileType.NotFound:
+        matches = [literal]
+    elif wildcards:
+        matches = list(_glob(filesystem, filesystem.get_file_info(base.path), wildcards))
+    else:
+        raise UserError(f"{pattern} does not exist; check the path")
+    infos = [info for match in matches for info in _files_under(filesystem, match)]
+    if not infos:
+        raise UserError(f"no data files {'match' if wildcards else 'in'} {pattern}; check the path")
+    prefix = _uri_prefix(pattern, base)
+    return [InputFile(valid_unicode(prefix + info.path), Location(filesystem, info.path), info.size) for info in infos]
+
+
+def _split_glob(pattern: str) -> tuple[Location, list[str]]:
+    """The folder before the first wildcard, and the path's remaining parts."""
+    path = _URI_OPTIONS.sub("", pattern) if is_uri(pattern) else pattern
+    wildcard = _WILDCARD.search(path)
+    if not wildcard:
+        return Location.of(pattern), []
+    cut = path.rfind("/", 0, wildcard.start()) + 1
+    return Location.of((path[:cut] or ".") + pattern[len(path) :]), [part for part in path[cut:].split("/") if part]
+
+
+def _uri_prefix(pattern: str, base: Location) -> str:
+    """What makes a URI of a path in `base`'s file system, without credentials."""
+    if base.filesystem.type_name == "local":
+        return ""
+    scheme, _, rest = pattern.partition("://")
+    host = rest.partition("/")[0].rpartition("@")[2]
+    return f"{scheme}://{host if base.path.startswith('/') else ''}"
+
+
+def _glob(filesystem: fs.FileSystem, start: fs.FileInfo, parts: list[str]) -> Iterator[fs.FileInfo]:
+    if not parts:
+        yield start
+        return
+    if start.type != fs.FileType.Directory:
+        return
+    part, rest = parts[0], parts[1:]
+    if part == "**":
+        yield from _glob(filesystem, start, rest)
+    for child in filesystem.get_file_info(fs.FileSelector(start.path)):
+        if child.base_name == part:
+            yield from _glob(filesystem, child, rest)
+        elif _is_data(child) and fnmatch.fnmatchcase(child.base_name, part):
+            yield from _glob(filesystem, child, parts if part == "**" and rest else rest)
+
+
+def _files_under(filesystem: fs.FileSystem, top: fs.FileInfo) -> Iterator[fs.FileInfo]:
+    if top.is_file:
+        yield top
+    elif top.type == fs.FileType.Directory:
+        # One recursive listing is far quicker on an object store than one for each folder.
+        for info in filesystem.get_file_info(fs.FileSelector(top.path, recursive=True)):
+            folders = info.path[len(top.path) :].split("/")[:-1]
+            if info.is_file and _is_data(info) and not any(map(_is_hidden_folder, folders)):
+                yield info
+
+
+def _is_data(info: fs.FileInfo) -> bool:
+    return not (_NOT_DATA.fullmatch(info.base_name) if info.is_file else _is_hidden_folder(info.base_name))
+
+
+def _is_hidden_folder(name: str) -> bool:
+    return name.startswith((".", "_")) and "=" not in name

@@ -1,0 +1,72 @@
+"""Parquet files as streams of records."""
+
+from collections.abc import Callable, Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mtm.read.records import BadRecord, Record, Row
+from mtm.storage import Location
+
+_BATCH_ROWS = 1024
+_DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
+
+
+def is_parquet(location: Location) -> bool:
+    with location.open() as file:
+        start = file.read(5)
+    return start == b"PAR1\x15"  # the magic number, and the first byte of a page header or the footer
+
+
+def row_group_ranges(location: Location, target_bytes: int) -> list[tuple[range, int]]:
+    """Runs of row groups of about `target_bytes`, with their stored sizes. None if the footer is damaged."""
+    try:
+        with location.open() as file:
+            metadata = pq.read_metadata(file)
+    except _DAMAGE:
+        return []
+    ranges, start, size = [], 0, 0
+    for index in range(metadata.num_row_groups):
+        group = metadata.row_group(index)
+        size += sum(group.column(column).total_compressed_size for column in range(group.num_columns))
+        if size >= target_bytes or index == metadata.num_row_groups - 1:
+            ranges.append((range(start, index + 1), size))
+            start, size = index + 1, 0
+    return ranges
+
+
+def parquet_rows(location: Location, groups: range | None, wanted: Callable[[str], bool] | None) -> Iterator[Row]:
+    """Rows numbered through the whole file, with the `wanted` columns or all of them."""
+    with location.open() as file:
+        try:
+            table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us")
+        except _DAMAGE as error:
+            yield 1, BadRecord(f"the Parquet file is cut short or corrupt, and all of it is lost ({_brief(error)})")
+            return
+        columns = [name for name in table.schema_arrow.names if wanted(name)] if wanted else None
+        end = 0
+        for group in range(table.num_row_groups):
+            done, end = end, end + table.metadata.row_group(group).num_rows
+            if groups is not None and group not in groups:
+                continue
+            try:
+                for batch in table.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False):
+                    yield from enumerate(_records(batch), done + 1)
+                    done += batch.num_rows
+            except _DAMAGE as error:
+                yield done + 1, BadRecord(f"corrupt Parquet; rows {done + 1} to {end} are lost ({_brief(error)})")
+
+
+def _records(batch: pa.RecordBatch) -> list[Record | BadRecord]:
+    """Python values for each row. One that has none, such as a date in the year 50,000, costs only its row."""
+    try:
+        return batch.to_pylist()
+    except (ValueError, OverflowError) as error:
+        if batch.num_rows == 1:
+            return [BadRecord(f"a value cannot be read ({_brief(error)})")]
+        half = batch.num_rows // 2
+        return _records(batch.slice(0, half)) + _records(batch.slice(half))
+
+
+def _brief(error: Exception) -> str:
+    return " ".join(str(error).split())[:120]

@@ -1,0 +1,43 @@
+"""Reddit comments and submissions, as in the monthly dumps."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from mtm.read.platforms.base import Draft, Platform, required
+from mtm.read.records import Record
+from mtm.read.values import as_scalar
+
+_GONE = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]", "[ Removed by moderator ]")
+
+
+def _recognises(record: Record) -> bool:
+    is_comment = "body" in record and "link_id" in record
+    is_submission = "title" in record and ("selftext" in record or ("subreddit" in record and "num_comments" in record))
+    return (is_comment or is_submission) and "text" not in record
+
+
+def _text(value: Any) -> str:
+    text = as_scalar(value, "text") or ""
+    return "" if text.strip() in _GONE else text
+
+
+def _fullname(kind: str, identifier: Any) -> str | None:
+    """Reddit's own form of a reference: `t1_` and a comment's id, or `t3_` and a submission's."""
+    name = as_scalar(identifier, "id")
+    return kind + name.removeprefix(kind) if name else None
+
+
+def _drafts(record: Record) -> Iterator[Draft]:
+    draft = Draft(record, _text(required(record, "body", "title")), created_at=record.get("created_utc"))
+    if record.get("body") is not None or record.get("link_id"):
+        draft.id = _fullname("t1_", record.get("id"))
+        draft.conversation = _fullname("t3_", record.get("link_id"))
+        draft.parent = record.get("parent_id")
+    else:
+        draft.text = "\n\n".join(part for part in (draft.text, _text(record.get("selftext"))) if part)
+        draft.id = draft.conversation = _fullname("t3_", record.get("id"))
+        draft.is_repost = bool(record.get("crosspost_parent"))
+    yield draft
+
+
+PLATFORM = Platform("reddit", "reddit:", _recognises, _drafts)

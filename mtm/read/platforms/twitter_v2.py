@@ -1,0 +1,64 @@
+"""Twitter/X API v2: pages of results, the stream, and tweets flattened by twarc."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from mtm.read.platforms.base import Draft, Platform, objects, required
+from mtm.read.records import BadRecord, Record
+from mtm.read.values import dig
+
+# A plain table has `id`, `text`, `lang` and `conversation_id` too, so only these tell a tweet.
+_TWEET_FIELDS = ("edit_history_tweet_ids", "referenced_tweets", "public_metrics", "reply_settings", "__twarc")
+_RESPONSE_FIELDS = ("includes", "matching_rules", "__twarc")
+
+
+def _is_tweet(record: Any) -> bool:
+    return isinstance(record, dict) and "text" in record and any(field in record for field in _TWEET_FIELDS)
+
+
+def _is_response(record: Record) -> bool:
+    if "text" in record:
+        return False
+    if dig(record, "meta", "result_count") is not None:
+        return True
+    if "data" not in record:
+        return any("title" in error and "type" in error for error in objects(record.get("errors")))
+    return any(field in record for field in _RESPONSE_FIELDS) or any(map(_is_tweet, _results(record)[:1]))
+
+
+def _results(response: Record) -> list[Any]:
+    data = response.get("data") or []
+    return data if isinstance(data, list) else [data]
+
+
+def _drafts(record: Record) -> Iterator[Draft | BadRecord]:
+    if "data" not in record and not _is_response(record):
+        yield _draft(record, {})
+        return
+    context = {str(tweet.get("id")): tweet for tweet in objects(dig(record, "includes", "tweets"))}
+    for tweet in _results(record):
+        try:
+            yield _draft(tweet, context)
+        except BadRecord as error:
+            yield BadRecord(error.reason, str(tweet))
+
+
+def _draft(tweet: Record, context: dict[str, Record]) -> Draft:
+    own_text = required(tweet, "text")
+    references = {str(reference.get("type")): reference for reference in objects(tweet.get("referenced_tweets"))}
+    # A retweet's own text may be cut. The original is beside the results, or inlined by twarc.
+    retweeted = references.get("retweeted")
+    whole = context.get(str(retweeted.get("id")), retweeted) if retweeted else tweet
+    return Draft(
+        tweet,
+        text=dig(whole, "note_tweet", "text") or whole.get("text") or own_text,
+        id=tweet.get("id"),
+        lang=tweet.get("lang"),
+        created_at=tweet.get("created_at"),
+        conversation=tweet.get("conversation_id"),
+        parent=dig(references, "replied_to", "id"),
+        is_repost=retweeted is not None,
+    )
+
+
+PLATFORM = Platform("twitter-v2", "twitter:", lambda record: _is_tweet(record) or _is_response(record), _drafts)

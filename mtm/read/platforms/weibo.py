@@ -1,0 +1,25 @@
+"""Weibo, as the weibo-search and weibo-crawler tools write it."""
+
+from collections.abc import Iterator
+
+from mtm.read.platforms.base import Draft, Platform, required
+from mtm.read.records import Record
+from mtm.read.values import is_null
+
+
+def _recognises(record: Record) -> bool:
+    return "微博正文" in record or ("正文" in record and ("转发数" in record or "点赞数" in record))
+
+
+def _drafts(row: Record) -> Iterator[Draft]:
+    identifier = row.get("id") or row.get("微博id")
+    yield Draft(
+        row,
+        text=required(row, "微博正文", "正文"),
+        id=identifier,
+        created_at=row.get("完整日期") or row.get("发布时间") or row.get("日期"),
+        is_repost=not is_null(row.get("retweet_id")) or str(row.get("是否原创")).lower() == "false",
+    )
+
+
+PLATFORM = Platform("weibo", "weibo:", _recognises, _drafts)

@@ -1,0 +1,77 @@
+"""Plan the reading of the inputs on the driver, and read each part of them on an executor."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from mtm.errors import UserError
+from mtm.read.builder import PostBuilder
+from mtm.read.files import InputFile, find_files
+from mtm.read.layout import find_layout
+from mtm.read.parquet_files import is_parquet, row_group_ranges
+from mtm.read.records import BadRecord, Post, Reject, to_batches
+from mtm.read.settings import InputSettings
+
+SPLIT_BYTES = 16 * 2**20
+MAX_CHECKED_FILES = 100
+MAX_DIVIDED_FILES = 1000
+
+
+@dataclass(frozen=True)
+class Split:
+    """What one task reads: a file, or some of a Parquet file's row groups."""
+
+    source: InputFile
+    size: int
+    """Stored bytes."""
+    row_groups: range | None = None
+
+    @property
+    def file(self) -> str:
+        return self.source.name
+
+
+def plan_splits(inputs: Sequence[str], settings: InputSettings) -> list[Split]:
+    """The inputs' splits in order. Raises UserError for the mistakes that a bounded sample of the files shows."""
+    files = find_files(inputs)
+    for file in _files_to_check(files):
+        find_layout(file, settings)
+    # With very many big files there are tasks enough, and reading every footer would be slow.
+    largest = sorted(files, key=lambda file: -file.size)[:MAX_DIVIDED_FILES]
+    divided = {file.name: _by_row_groups(file) for file in largest if file.size > SPLIT_BYTES}
+    return [split for file in files for split in divided.get(file.name) or [Split(file, file.size)]]
+
+
+def read_split(split: Split, settings: InputSettings) -> Iterator[Post | Reject]:
+    """A split's records in order. A file that is no source of posts at all is one Reject."""
+    file = split.source
+    try:
+        layout = find_layout(file, settings)
+    except UserError as error:
+        if isinstance(error.__cause__, OSError):  # the storage failed, not the file: let the task be retried
+            raise
+        yield BadRecord(f"the whole file is unread: {error}").at(file.name, 1)
+        return
+    builder = PostBuilder(file, settings, layout.platform, layout.date_order)
+    yield from builder.posts(layout.rows(file, settings, split.row_groups))
+
+
+def read_batches(split: Split, settings: InputSettings) -> Iterator[pa.RecordBatch]:
+    """`read_split` as bounded batches of RECORD_SCHEMA."""
+    return to_batches(read_split(split, settings))
+
+
+def _files_to_check(files: list[InputFile]) -> list[InputFile]:
+    """Files spread evenly over the list, and one with each extension, since the odd one out is the likeliest."""
+    step = -(-len(files) // MAX_CHECKED_FILES)
+    by_extension = {posixpath.splitext(file.name)[1]: file for file in files}
+    chosen = files[::step] + list(by_extension.values())[:MAX_CHECKED_FILES]
+    return list({file.name: file for file in chosen}.values())
+
+
+def _by_row_groups(file: InputFile) -> list[Split]:
+    if not is_parquet(file.location):
+        return []
+    return [Split(file, size, groups) for groups, size in row_group_ranges(file.location, SPLIT_BYTES)]

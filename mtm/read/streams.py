@@ -1,0 +1,140 @@
+"""A stored file as text: decompressed, decoded, and readable up to the point where it is damaged."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mtm.read.records import MAX_RECORD_CHARS, TOO_LONG, BadRecord
+from mtm.storage import Location
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+UNDECODABLE = "\udcff"
+"""Stands for bytes that are not in the encoding, so that they cost one record and not the file."""
+codecs.register_error("mtm.mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+
+_BUFFER_BYTES = 2**16
+_MAX_SKIPPED_CHARS = 16 * MAX_RECORD_CHARS
+_REDDIT_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY|\x17rE)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda file: zstd.open(file, options=_REDDIT_WINDOW),
+}
+
+Line = tuple[int, str | BadRecord]
+
+
+class _Stored(io.RawIOBase):
+    """The file's own bytes. Remembers a failure of the storage, which a retry may mend and so is no damage."""
+
+    def __init__(self, file: Any) -> None:
+        self.file = file
+        self.failed = False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self.file.readinto(buffer)
+        except OSError:
+            self.failed = True
+            raise
+
+
+class Content(io.RawIOBase):
+    """The decompressed bytes. A cut or corrupt archive ends early and sets `damage`."""
+
+    def __init__(self, file: Any) -> None:
+        self._stored = _Stored(file)
+        self._source = self._plain = io.BufferedReader(self._stored, _BUFFER_BYTES)
+        self.damage: str | None = None
+        for magic, decompress in _DECOMPRESSORS.items():
+            if re.match(magic, self._source.peek(8)):
+                self._plain = decompress(self._source)
+                break
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self.damage:
+            return 0
+        try:
+            count = self._plain.readinto1(buffer)
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+            if self._stored.failed:
+                raise
+            self.damage = "the archive is cut short" if isinstance(error, EOFError) else f"corrupt archive ({error})"
+            return 0
+        if count == 0 and self._source.read(1):  # bzip2 and xz stop quietly at a corrupt later stream
+            self.damage = "corrupt archive (data after its last whole stream)"
+        return count
+
+
+@contextmanager
+def open_bytes(location: Location) -> Iterator["io.BufferedReader[Content]"]:
+    with location.open() as file:
+        yield io.BufferedReader(Content(file), _BUFFER_BYTES)
+
+
+class Text:
+    """Decoded text, by lines or by chunks."""
+
+    def __init__(self, content: "io.BufferedReader[Content]", encoding: str, flag: str) -> None:
+        self._content = content.raw
+        self._text = io.TextIOWrapper(content, encoding, "mtm.mark", newline="")
+        self.wrong_encoding = f"not valid {encoding}; give the file's encoding with {flag}"
+
+    def read(self, chars: int) -> str:
+        return self._text.read(chars)
+
+    def lost_tail(self) -> BadRecord | None:
+        """Once the text has ended: the reason, if it ended early."""
+        damage = self._content.damage
+        return BadRecord(f"{damage}; the rest of the file is lost") if damage else None
+
+    def lines(self) -> Iterator[Line]:
+        """Numbered lines with their ends. Undecodable bytes are still marked in them."""
+        number = 0
+        while line := self._text.readline(MAX_RECORD_CHARS + 2):
+            number += 1
+            if len(line) > MAX_RECORD_CHARS and len(line.rstrip("\r\n")) > MAX_RECORD_CHARS:
+                if not self._skip_rest_of(line):
+                    yield number, BadRecord(f"{TOO_LONG}, with no end in sight; the rest of the file is lost", line)
+                    return
+                yield number, BadRecord(TOO_LONG, line)
+            elif line[-1] not in "\r\n" and (tail := self.lost_tail()):
+                yield number, BadRecord(tail.reason, line)
+                return
+            else:
+                # Files joined end to end have a byte order mark at each seam.
+                yield number, line.removeprefix("\ufeff")
+        if tail := self.lost_tail():
+            yield number + 1, tail
+
+    def _skip_rest_of(self, line: str) -> bool:
+        for _ in range(_MAX_SKIPPED_CHARS // _BUFFER_BYTES):
+            if not line or line[-1] in "\r\n":
+                return True
+            line = self._text.readline(_BUFFER_BYTES)
+        return False
+
+
+@contextmanager
+def open_text(location: Location, encoding: str, flag: str = "--encoding") -> Iterator[Text]:
+    with open_bytes(location) as content:
+        yield Text(content, encoding, flag)
