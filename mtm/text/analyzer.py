@@ -1,66 +1,82 @@
 """Posts to words. Each post's result depends on that post, the settings and the profile alone."""
 
+import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 import pyarrow as pa
 
+from mtm.errors import UserError
 from mtm.text.analysis import ANALYSIS_SCHEMA, Analysis, BatchBuilder, PostColumns, Reading, Word
-from mtm.text.lexicon import Entry, Lexicon
+from mtm.text.identifier import Identifier
+from mtm.text.lexicon import LONGEST_WORD, Entry, Lexicon
 from mtm.text.normal import fold
 from mtm.text.profile import LanguageProfile, needs_counts
-from mtm.text.scanner import Scanner
+from mtm.text.scanner import SYMBOL, Scan, Scanner
 from mtm.text.settings import LanguageSettings, TextSettings
+from mtm.text.tagger import Tagger
 from mtm.text.tags import normalize_tag
 
 __all__ = ["ANALYSIS_SCHEMA", "Analysis", "Analyzer", "Reading", "Word"]
 
 Tags = Sequence[str | None]
+LEAST_PLAUSIBLE = 0.02
 
 
 class Analyzer:
+    """Keep one for as long as possible: it remembers the word types it has met."""
+
     def __init__(self, text: TextSettings, language: LanguageSettings, profile: LanguageProfile) -> None:
         self.text = text.resolved()
         self.language = language
         self.profile = profile
         self._scanner = Scanner(self.text)
         self._lexicon = Lexicon(self.text)
+        self._identifier = Identifier()
 
     def __reduce__(self) -> tuple[type, tuple[TextSettings, LanguageSettings, LanguageProfile]]:
         return Analyzer, (self.text, self.language, self.profile)
 
     def identify(self, texts: Sequence[str], langs: Sequence[str | None]) -> list[str | None]:
-        import py3langid
-
-        words = (" ".join(self._scanner.forms(text)) for text in texts)
-        return [
-            lang or (normalize_tag(py3langid.classify(text)[0]) if text else None)
-            for text, lang in zip(words, langs, strict=True)
-        ]
+        """Each post's language: as given, checked or guessed. None when there is nothing to go by."""
+        return [self._identify(text or "", lang) for text, lang in zip(texts, langs, strict=True)]
 
     def settle(
         self, texts: Sequence[str], given_langs: Sequence[str | None], first_guesses: Sequence[str | None]
     ) -> list[str | None]:
-        return list(first_guesses)
+        """The answers of `identify`, with doubtful guesses outside the run's languages pulled back to them."""
+        languages = self.profile.languages
+        return [
+            guess
+            if guess is None or guess == given or guess in languages or not languages
+            else self._identifier.settle(text, guess, languages)
+            for text, given, guess in zip(texts, given_langs, first_guesses, strict=True)
+        ]
 
     def count_words(self, texts: Sequence[str], langs: Sequence[str | None]) -> Counter[tuple[str, str]]:
-        wanted = needs_counts(self.profile.languages)
+        """Counts by (language, word) for the languages that have no frequency list."""
+        wanted = needs_counts(self.profile.languages or sorted({lang for lang in langs if lang} | {"en"}))
         return Counter(
-            (lang, fold(form))
+            (lang, fold(form.removeprefix("#")))
             for text, lang in zip(texts, langs, strict=True)
-            if lang is not None and lang in wanted
+            if text and lang is not None and lang in wanted
             for form in self._scanner.scan(text, lang).forms
+            if not form.startswith(SYMBOL) and len(form) <= LONGEST_WORD
         )
 
     def analyse(self, text: str, lang: str | None, tags: Tags | None = None) -> Analysis:
+        """One post's words. `tags` has a language, or anything else, for each token between white space."""
         [lang] = self.settle([text], [lang], self.identify([text], [lang]))
         return self._columns(text, lang, tags).analysis()
 
     def analyse_batch(
         self, texts: Sequence[str], langs: Sequence[str | None], tags: Sequence[Tags | None] | None = None
     ) -> pa.RecordBatch:
+        """The words of posts whose languages are settled. A post in none of the run's languages gets no words."""
         batch = BatchBuilder()
-        for text, lang, post_tags in zip(texts, langs, tags or [None] * len(texts), strict=True):
+        for text, lang, post_tags in zip(texts, langs, [None] * len(texts) if tags is None else tags, strict=True):
             batch.add(self._columns(text, lang, post_tags))
         return batch.finish()
 
@@ -69,12 +85,62 @@ class Analyzer:
         entries = map(self._lexicon[lang].__getitem__, self._scanner.scan(entry, lang).forms)
         return tuple(word.stem for word in entries if word.modelled)
 
+    def _identify(self, text: str, given: str | None) -> str | None:
+        if given is None:
+            return self._identifier.guess(text, self.profile.languages if self.profile.restricted else ())
+        return given if self.language.column == "trust" else self._identifier.check(text, given)
+
     def _columns(self, text: str, lang: str | None, tags: Tags | None) -> PostColumns:
         if not text or lang is None or (self.profile.languages and lang not in self.profile.languages):
             return PostColumns(lang, False, [], [], [], [], {})
-        starts, ends, forms = self._scanner.scan(text, lang)
-        entries = list(map(self._lexicon[lang].__getitem__, forms))
-        return PostColumns(lang, False, starts, ends, [lang] * len(forms), self._capped(entries), {})
+        scan = self._scanner.scan(text, lang)
+        fixed = self._fixed_languages(text, scan, tags) if tags is not None and len(tags) else []
+        if tagged := set(filter(None, fixed)):
+            lang = lang if lang in tagged else max(sorted(tagged), key=fixed.count)
+            others = sorted(tagged - {lang})
+        elif self.language.mixed and len(self.profile.languages) != 1 and scan.forms:
+            others = self._other_languages(scan, lang)
+        else:
+            others = []
+        if others:
+            return self._mixed_columns(scan, [lang, *others], fixed)
+        entries = list(map(self._lexicon[lang].__getitem__, scan.forms))
+        return PostColumns(lang, False, scan.starts, scan.ends, [lang] * len(entries), self._capped(entries), {})
+
+    def _other_languages(self, scan: Scan, lang: str) -> list[str]:
+        if self.profile.languages:
+            return self._tagger.other_languages(scan, lang)
+        candidates = {lang, "en", self._identifier.second_language(scan.forms, lang) or lang}
+        return _open_tagger(frozenset(candidates)).other_languages(scan, lang) if len(candidates) > 1 else []
+
+    def _mixed_columns(self, scan: Scan, langs: list[str], fixed: Tags) -> PostColumns:
+        tagger = self._tagger if self.profile.languages else _open_tagger(frozenset(langs))
+        lexicons = [self._lexicon[lang] for lang in langs]
+        word_langs, entries, readings = [], [], {}
+        rows = tagger.probabilities(scan, langs, fixed, self.language.word_prior)
+        for position, (form, row) in enumerate(zip(scan.forms, rows, strict=True)):
+            plausible = [index for index, probability in enumerate(row) if probability >= LEAST_PLAUSIBLE]
+            if len(plausible) > 1:
+                plausible.sort(key=row.__getitem__, reverse=True)
+                total = sum(row[index] for index in plausible)
+                readings[position] = tuple(
+                    Reading(langs[index], lexicons[index][form].stem, row[index] / total) for index in plausible
+                )
+            word_langs.append(langs[plausible[0]])
+            entries.append(lexicons[plausible[0]][form])
+        return PostColumns(langs[0], True, scan.starts, scan.ends, word_langs, self._capped(entries), readings)
+
+    def _fixed_languages(self, text: str, scan: Scan, tags: Tags) -> list[str | None]:
+        """For each word, its token's tag if that is a language of the run."""
+        token_starts = [match.start() for match in re.finditer(r"\S+", text)]
+        if len(token_starts) != len(tags):
+            raise UserError(
+                f"a post has {len(token_starts)} tokens and {len(tags)} language tags ({text[:40]!r}); "
+                "give one tag for each token between white space"
+            )
+        codes = [normalize_tag(tag) for tag in tags]
+        known = [code if code in self.profile.languages or not self.profile.languages else None for code in codes]
+        return [known[bisect_right(token_starts, start) - 1] for start in scan.starts]
 
     def _capped(self, entries: list[Entry]) -> list[Entry]:
         if len(entries) > self.text.max_words:
@@ -82,3 +148,13 @@ class Analyzer:
             for index in modelled[self.text.max_words :]:
                 entries[index] = entries[index]._replace(modelled=False)
         return entries
+
+    @cached_property
+    def _tagger(self) -> Tagger:
+        return Tagger(self.profile)
+
+
+@lru_cache(maxsize=32)
+def _open_tagger(languages: frozenset[str]) -> Tagger:
+    """For a profile with no languages, where each post brings its own candidates."""
+    return Tagger(LanguageProfile(tuple(languages)))

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from mtm.text.normal import fold, without_accents
+from mtm.text.normal import unify_letters, without_accents
 
 _LIST_NAMES = {"tl": "fil", "no": "nb", "hr": "sh", "bs": "sh", "sr": "sh"}
 LISTED_LANGUAGES = frozenset({
@@ -27,7 +27,7 @@ def read_frequencies(lang: str, lowest: float) -> dict[str, float]:
         if frequency < lowest:
             break
         for word in words:
-            frequencies.setdefault(word if word.isascii() else fold(word), frequency)
+            frequencies.setdefault(word if word.isascii() else unify_letters(word), frequency)
             if lang == "sr":  # its list is in Latin letters only
                 frequencies.setdefault(_in_cyrillic(word), frequency)
     return frequencies

@@ -64,7 +64,7 @@ class _Rules:
         self._stop_words = function_words(lang) if settings.stop_words else frozenset()
         self._drops_fillers = settings.stop_words and settings.fillers == "drop"
         if self._drops_fillers:
-            self._stop_words |= fillers(lang)
+            self._stop_words |= fillers(lang) | fillers("all") | fillers("borrowed")
 
     def entry(self, word: str, script: str | None) -> Entry:
         spelling = lower(word, self._lang)

@@ -1,12 +1,12 @@
 """The one normal form that posts, stop lists, frequency lists and dictionaries share."""
 
+import re
 import unicodedata
 from functools import cache
 from typing import Any
 
 import regex
 
-HALF_SPACE = "\u200c"
 # Invisible characters, the Arabic stretching stroke, and the optional vowel and stress marks.
 _OPTIONAL = regex.compile(
     r"[\p{Default_Ignorable_Code_Point}\s\u0640\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u0591-\u05c7]"
@@ -15,7 +15,9 @@ _OPTIONAL = regex.compile(
 _VARIANTS = str.maketrans(
     "’‘ʼёşţأإآٱىیکۀەھ٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹",
     "'''еșțااااييكههه01234567890123456789",
+    "\u200c",  # the Persian half space, which the frequency lists keep
 )
+_HAS_VARIANT = re.compile(f"[{''.join(map(chr, _VARIANTS))}]")
 _ARABIC_TO_PERSIAN = str.maketrans("يكة", "یکه")
 _OWN_LETTERS = {
     **dict.fromkeys(("fa", "ur", "ps", "ckb"), _ARABIC_TO_PERSIAN),
@@ -33,7 +35,12 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
-    return unicodedata.normalize("NFC", _OPTIONAL.sub("", folded)).translate(_VARIANTS)
+    return unify_letters(unicodedata.normalize("NFC", _OPTIONAL.sub("", folded)))
+
+
+def unify_letters(word: str) -> str:
+    """The last step of `fold`, and the only one that the words of a frequency list still need."""
+    return word.translate(_VARIANTS) if _HAS_VARIANT.search(word) else word
 
 
 def normalize(word: str, lang: str) -> str:

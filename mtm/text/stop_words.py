@@ -50,9 +50,8 @@ def function_words(lang: str) -> frozenset[str]:
 
 @cache
 def fillers(lang: str) -> frozenset[str]:
-    """The normalised chat fillers of a language, and those that all languages use."""
-    lists = _read("fillers")
-    return frozenset(normalize(word, lang) for word in lists["all"] + lists.get(lang, []))
+    """The normalised chat fillers of a language, or those under the headings `all` and `borrowed`."""
+    return frozenset(normalize(word, lang) for word in _read("fillers").get(lang, []))
 
 
 def _library_function_words(lang: str) -> list[str]:

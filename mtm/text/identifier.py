@@ -1,0 +1,202 @@
+"""The language of a whole post: by its script, then by its common words, and in doubt by its letters too."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mtm.text.evidence import NO_LANGUAGE_WORDS
+from mtm.text.guessers import common_words_in, letter_scores
+from mtm.text.memo import Memo
+from mtm.text.normal import fold
+from mtm.text.scanner import Scanner, camel_case_parts
+from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
+from mtm.text.settings import TextSettings
+
+SHARED_SCRIPTS = ("Latn", "Cyrl", "Arab", "Deva")
+MOST_CHARACTERS = 2000
+# Evidence is in nats.
+SURE_MARGIN = 3.0
+SURE_COVERAGE = 0.7
+PLAIN_MARGIN = 6.0
+PLAIN_LETTER_MARGIN = 12.0
+LETTER_WEIGHT = 0.5
+ENGLISH_HEAD_START = 1.5
+UNLISTED_HANDICAP = 6.0
+UNLISTED_COVERAGE = 0.7
+# Latin letters turn up in every language's posts, so a word in another script outweighs one in them.
+_LATIN_WEIGHT = 0.5
+_LETTERS_PER_WORD = {"Hani": 1.6, "Kana": 2, "Thai": 4, "Laoo": 4, "Khmr": 4, "Mymr": 4}
+
+
+class _Word(NamedTuple):
+    folded: str
+    written: str
+    script: str
+    weight: float
+
+
+class Clues:
+    """What the words in a post's main script say about its language."""
+
+    def __init__(self, words: list[_Word], script: str) -> None:
+        self.script = script
+        self._words = words
+        self._languages = common_words_in(script).languages if script in SHARED_SCRIPTS else ()
+
+    def best(self, among: Collection[str] = ()) -> str:
+        """The likeliest of the languages that use this script, or of all languages if none is named."""
+        if len(among) == 1:
+            return next(iter(among))
+        if not self._languages:
+            main = MAIN_LANGUAGE[self.script]
+            return main if not among or main in among else min(among)
+        totals = self._totals
+        if among and all(lang in totals for lang in among):
+            ranked = sorted(sorted(among), key=totals.__getitem__, reverse=True)
+            if totals[ranked[0]] - totals[ranked[1]] >= SURE_MARGIN:
+                return ranked[0]
+        else:
+            ranked = sorted(totals, key=totals.__getitem__, reverse=True)
+            is_clear = len(ranked) == 1 or totals[ranked[0]] - totals[ranked[1]] >= SURE_MARGIN
+            if is_clear and (not among or ranked[0] in among) and self._coverage(ranked[:1]) >= SURE_COVERAGE:
+                return ranked[0]
+        return max(sorted(among) or self._letters, key=self._combined)
+
+    def plainly(self, lang: str, rivals: Collection[str]) -> bool:
+        """Whether the post is in `lang` beyond doubt, and neither in one of the rivals nor in a mix of them."""
+        if not self._languages:
+            return False
+        listed = [rival for rival in rivals if rival in self._totals]
+        if lang in self._totals:
+            if len(listed) < len(rivals) and self._coverage([lang]) < SURE_COVERAGE:
+                return False
+            mix = self._scores[:, [self._languages.index(rival) for rival in listed]].max(axis=1, initial=0).sum()
+            if self._totals[lang] - mix < PLAIN_MARGIN:
+                return False
+            if len(listed) == len(rivals):
+                return True
+        elif listed and self._coverage(listed) >= UNLISTED_COVERAGE:
+            return False
+        letters = self._letters
+        return all(rival in letters and letters[lang] - letters[rival] >= PLAIN_LETTER_MARGIN for rival in rivals)
+
+    def runner_up(self, lang: str) -> str | None:
+        """The listed language that best explains the words that `lang` does not, if it plainly does."""
+        if lang not in self._languages:
+            return None
+        gains = (self._scores - self._scores[:, [self._languages.index(lang)]] - SURE_MARGIN).clip(min=0).sum(axis=0)
+        return self._languages[gains.argmax()] if gains.max() >= PLAIN_MARGIN else None
+
+    def _combined(self, lang: str) -> float:
+        """Words and letters together. A language with no list is credited with the best word score, less a handicap."""
+        letters = self._letters.get(lang)
+        if letters is None:  # nothing knows the language, so it gets the posts that fit no other
+            return np.inf if self._best_coverage < UNLISTED_COVERAGE else -np.inf
+        words = self._totals.get(lang)
+        return LETTER_WEIGHT * letters + (self._unlisted_total if words is None else words)
+
+    def _coverage(self, langs: Collection[str]) -> float:
+        """The share of the words that are common in one of the languages."""
+        if len(langs) == 1:
+            return np.count_nonzero(self._scores[:, self._languages.index(min(langs))]) / len(self._words)
+        return float(self._scores[:, [self._languages.index(lang) for lang in langs]].any(axis=1).mean())
+
+    @cached_property
+    def _best_coverage(self) -> float:
+        return self._coverage([max(self._totals, key=self._totals.__getitem__)])
+
+    @cached_property
+    def _unlisted_total(self) -> float:
+        return max(self._totals.values()) - UNLISTED_HANDICAP
+
+    @cached_property
+    def _scores(self) -> np.ndarray:
+        return common_words_in(self.script).scores([word.folded for word in self._words])
+
+    @cached_property
+    def _totals(self) -> dict[str, float]:
+        totals = dict(zip(self._languages, self._scores.sum(axis=0).tolist(), strict=True))
+        totals[MAIN_LANGUAGE[self.script]] += ENGLISH_HEAD_START
+        return totals
+
+    @cached_property
+    def _letters(self) -> dict[str, float]:
+        return letter_scores([word.written for word in self._words], self.script)
+
+
+class Identifier:
+    """Uses no learned counts, so that `train`, which learns them afterwards, and `infer` agree."""
+
+    def __init__(self) -> None:
+        self._scanner = Scanner(TextSettings(), segmented=False)
+        self._words = Memo(_words_of)
+
+    def clues(self, text: str) -> Clues | None:
+        """None if the text has no word in a known script."""
+        forms = self._scanner.forms(text[:MOST_CHARACTERS])
+        words = [word for form in forms if form[0] != "#" for word in self._words[form]]
+        words = words or [word for form in forms for word in self._words[form]]  # hashtags travel between languages
+        scripts = {word.script for word in words}
+        if len(scripts) <= 1:
+            return Clues(words, scripts.pop()) if words else None
+        weights = dict.fromkeys(sorted(scripts), 0.0)
+        for word in words:
+            weights[word.script] += word.weight
+        if "Kana" in weights and weights["Kana"] >= weights.get("Hani", 0) / 4:
+            weights["Kana"] += weights.pop("Hani", 0)
+        script = max(weights, key=weights.__getitem__)
+        return Clues([word for word in words if word.script == script], script)
+
+    def guess(self, text: str, among: Collection[str] = ()) -> str | None:
+        """The post's language: one of `among`, unless none of them is written in its script."""
+        clues = self.clues(text)
+        return clues.best(_written_in(clues.script, among)) if clues else None
+
+    def check(self, text: str, given: str) -> str:
+        """The given language, unless the post is plainly in another."""
+        clues = self.clues(text)
+        if clues is None:
+            return given
+        if not _written_in(clues.script, [given]) and clues.script != "Latn":
+            return clues.best()
+        guess = clues.best()
+        return guess if guess != given and clues.plainly(guess, [given]) else given
+
+    def settle(self, text: str, guess: str, languages: Collection[str]) -> str:
+        """One of the run's languages in place of a guess outside them, unless the guess is plainly right."""
+        clues = self.clues(text)
+        rivals = _written_in(clues.script, languages) if clues else []
+        return clues.best(rivals) if clues and rivals and not clues.plainly(guess, rivals) else guess
+
+    def second_language(self, forms: list[str], lang: str) -> str | None:
+        """The language that the words foreign to `lang` are plainly in, if any."""
+        words = [word for form in forms[:MOST_CHARACTERS] for word in self._words[form]]
+        foreign = [word for word in words if word.script not in scripts_of(lang)]
+        if foreign:
+            return Clues([word for word in foreign if word.script == foreign[0].script], foreign[0].script).best()
+        return Clues(words, words[0].script).runner_up(lang) if words else None
+
+
+def _written_in(script: str, languages: Collection[str]) -> list[str]:
+    return [lang for lang in languages if script in scripts_of(lang)]
+
+
+def _words_of(form: str) -> tuple[_Word, ...]:
+    words = []
+    for written in camel_case_parts(form[1:]) if form[0] == "#" else [form]:
+        folded = fold(written)
+        script = script_of(folded)
+        if script is None or folded in NO_LANGUAGE_WORDS or folded.isdigit() or not folded:
+            continue
+        weight = _LATIN_WEIGHT if script == "Latn" else max(1.0, len(folded) / _LETTERS_PER_WORD.get(script, 1000))
+        if script in ("Hani", "Kana"):
+            script = "Kana" if _is_japanese(folded) else "Hani"
+        words.append(_Word(folded, written.lower(), script, weight))
+    return tuple(words)
+
+
+def _is_japanese(run: str) -> bool:
+    """Chinese writers use の for 的 as an ornament, so it does not count."""
+    return any("ぁ" <= letter <= "ヺ" and letter != "の" for letter in run)
