@@ -75,7 +75,7 @@ def _report(rejects: list[Reject]) -> None:
 
 
 def _json_line(post: Post, analyzer: Analyzer) -> str:
-    analysis = analyzer.analyse(post.text, post.lang)
+    analysis = analyzer.analyse(post.text, post.lang, post.token_tags)
     shown = {
         "id": post.id,
         "lang": analysis.lang,

@@ -7,13 +7,13 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from mtm.read.files import InputFile
+from mtm.read.languages import language_code
 from mtm.read.platforms import recognise
 from mtm.read.platforms.base import Draft, Platform
 from mtm.read.records import MAX_RECORD_CHARS, TOO_LONG, BadRecord, Post, Record, Reject, Row
 from mtm.read.settings import InputSettings
 from mtm.read.times import parse_time
 from mtm.read.values import MISSING, as_scalar, as_string, find, is_null
-from mtm.text.tags import normalize_tag
 
 DEFAULT_COLUMNS = {
     "text": "text",
@@ -39,9 +39,8 @@ def required_columns(settings: InputSettings) -> list[str]:
 
 def table_columns(settings: InputSettings) -> list[str]:
     """Every column that is read from a plain table, the text's first."""
-    return [column for column in (DEFAULT_COLUMNS | named_columns(settings)).values() if column] + required_columns(
-        settings
-    )
+    fields = DEFAULT_COLUMNS | named_columns(settings)
+    return [column for column in fields.values() if column] + required_columns(settings)
 
 
 class PostBuilder:
@@ -85,8 +84,9 @@ class PostBuilder:
             return "", [BadRecord(f"not a {platform.name} post: {error.reason}", as_string(record) or "")]
         for draft in drafts:
             if isinstance(draft, Draft):
-                if draft.lang is None:  # a platform with no languages, to which the user added them
-                    draft.lang = find(draft.record, "lang")
+                for field in ("lang", "created_at", "conversation"):  # the user may have added what the dump lacks
+                    if getattr(draft, field) is None:
+                        setattr(draft, field, find(draft.record, DEFAULT_COLUMNS[field]))
                 self._with_columns(draft)
         return "" if self._settings.id_column else platform.namespace, drafts
 
@@ -149,7 +149,7 @@ def _language(value: Any) -> str | None:
         return named.pop() if len(named) == 1 else None
     if isinstance(value, bytes):
         value = value.decode("ascii", "replace")
-    return None if is_null(value) else normalize_tag(as_scalar(value, "language"))
+    return None if is_null(value) else language_code(as_scalar(value, "language") or "")
 
 
 def _token_tags(value: Any, text: str) -> list[str | None] | None:

@@ -16,6 +16,7 @@ ENVELOPE = "@envelope"
 _DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
 _PARSE_ERRORS = (ValueError, ArithmeticError, RecursionError)
 _CHUNK_CHARS = 2**18
+_NEXT_VALUE = re.compile(r"[^\s\ufeff\0,]")  # a crashed writer leaves NULs
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
 
@@ -31,27 +32,22 @@ def json_lines(text: Text) -> Iterator[Row]:
 
 def _line_rows(number: int, line: str) -> Iterator[Row]:
     """A line is one record, unless a collector left out a line end or wrote a page as a list."""
-    rest = line.strip()
-    while rest:
+    at = 0
+    while found := _NEXT_VALUE.search(line, at):
+        start = found.start()
         try:
-            value, end = _DECODER.raw_decode(rest)
+            value, at = _DECODER.raw_decode(line, start)
         except _PARSE_ERRORS as error:
-            yield number, BadRecord(_parse_failure(error), rest)
+            yield number, BadRecord(_parse_failure(error), line[start:])
             return
-        if not isinstance(value, dict | list):
-            yield number, BadRecord("not a JSON object", rest)
-            return
-        if _too_deep(value, rest):
-            yield number, BadRecord(TOO_DEEP, rest)
-        elif isinstance(value, dict):
-            yield number, value
-        elif all(isinstance(item, dict) for item in value):
-            yield from ((number, item) for item in value)
+        records = value if isinstance(value, list) else [value]
+        if _too_deep(value, line[start:at]):
+            yield number, BadRecord(TOO_DEEP, line[start:at])
+        elif isinstance(value, dict) or all(isinstance(record, dict) for record in records):
+            for record in records:
+                yield number, record
         else:
-            yield number, BadRecord("not a JSON object", rest)
-        rest = rest[end:].lstrip(", \t\ufeff")
-        if len(rest) > _CHUNK_CHARS:  # slicing it after each small record would take quadratic time
-            yield from ((number, row) for _, row in _Document(_Rest(rest), frozenset()).rows())
+            yield number, BadRecord("not a JSON object", line[start:])
             return
 
 
@@ -66,8 +62,8 @@ def _parse_failure(error: Exception) -> str:
 def _too_deep(value: Any, source: str) -> bool:
     if len(source) <= 2 * MAX_NESTING or source.count("{") + source.count("[") <= MAX_NESTING:
         return False
-    level = [value]
-    for _ in range(MAX_NESTING):
+    level: list[Any] = [[value]]
+    for _ in range(MAX_NESTING + 1):
         children = (child for parent in level for child in (parent.values() if isinstance(parent, dict) else parent))
         if not (level := [child for child in children if isinstance(child, dict | list)]):
             return False
@@ -79,36 +75,25 @@ def json_document(text: Text, envelopes: frozenset[str] = frozenset()) -> Iterat
     return _Document(text, envelopes).rows()
 
 
-class _Rest:
-    """The remainder of a long line, read as a document."""
-
-    wrong_encoding = ""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-
-    def read(self, chars: int) -> str:
-        text, self._text = self._text, ""
-        return text
-
-    def lost_tail(self) -> None:
-        return None
-
-
 class _Document:
     """Steps over the brackets and commas around records, and leaves each record to the `json` module."""
 
-    def __init__(self, text: Text | _Rest, envelopes: frozenset[str]) -> None:
+    def __init__(self, text: Text, envelopes: frozenset[str]) -> None:
         self._text = text
         self._envelopes = envelopes
         self._buffer = ""
         self._at = 0
         self._line = 1
+        self._lists = 0
 
     def rows(self) -> Iterator[Row]:
         try:
             while self._peek():
+                line, lists = self._line, self._lists
+                excerpt = self._buffer[self._at : self._at + EXCERPT_CHARS]
                 yield from self._walk(None, enter=bool(self._envelopes), depth=0)
+                if self._envelopes and self._lists == lists:
+                    yield line, BadRecord("no list of posts in this object", excerpt)
                 self._take(",")
         except BadRecord as error:
             reason = f"{error.reason}; the rest of the file is lost"
@@ -123,6 +108,7 @@ class _Document:
         if depth > MAX_NESTING // 2:
             raise BadRecord(TOO_DEEP)
         if self._take("["):
+            self._lists += 1
             while not self._take("]"):
                 yield from self._walk(envelope, enter and depth > 0, depth + 1)
                 self._end_of_item("]")

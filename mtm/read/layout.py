@@ -18,8 +18,8 @@ from mtm.read.platforms.base import Draft, Platform
 from mtm.read.records import BadRecord, Record, Row
 from mtm.read.settings import InputSettings
 from mtm.read.streams import open_text
-from mtm.read.times import AmbiguousDate, order_shown_by, parse_time
-from mtm.read.values import MISSING, find, fold_name, is_null
+from mtm.read.times import AmbiguousDate, ends_in_year, order_shown_by, parse_time
+from mtm.read.values import MISSING, find, fold_name
 
 _SAMPLE_ROWS = 20
 _MAX_SAMPLE_ROWS = 20_000  # read only while a named column or the order of day and month is still in doubt
@@ -28,6 +28,7 @@ _LIST_KEYS = frozenset(
     + ["documents", "ancestors", "descendants"]
 )
 _JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([{\[\]]|$))')
+_TELEGRAM_KEY = re.compile(r'"(personal_information|chats|messages)"\s*:\s*[\[{]')
 _JSON_LINE = re.compile(r'(?:^|[\r\n])\ufeff?\{\s*".*\}[ \t]*(?:[\r\n]|$)')
 
 
@@ -42,15 +43,14 @@ class Layout:
 
     def rows(self, file: InputFile, settings: InputSettings, groups: range | None = None) -> Iterator[Row]:
         if self.kind == "parquet":
-            wanted = {
-                fold_name(name) for column in table_columns(settings) for name in (column, column.partition(".")[0])
-            }
+            paths = table_columns(settings)
+            wanted = {fold_name(name) for path in paths for name in (path, path.partition(".")[0])}
             return parquet_rows(file.location, groups, lambda name: bool(self.platform) or fold_name(name) in wanted)
         return self.all_columns(file, settings)
 
     def all_columns(self, file: InputFile, settings: InputSettings) -> Iterator[Row]:
         if self.kind == "parquet":
-            yield from parquet_rows(file.location, None, None)
+            yield from parquet_rows(file.location, None, lambda name: True, _SAMPLE_ROWS)
             return
         with open_text(file.location, settings.encoding) as text:
             if self.header:
@@ -75,17 +75,14 @@ def _best_layout(file: InputFile, settings: InputSettings) -> Layout:
         records = [row for _, row in islice(layout.all_columns(file, settings), _SAMPLE_ROWS) if isinstance(row, dict)]
         platform = _platform_of(records, settings)
         if platform or any(find(record, settings.text_column or "text") is not MISSING for record in records):
-            return replace(layout, platform=platform)
+            return replace(layout, platform=PLATFORMS.get(settings.format, platform))
         if records and not fallback:
             fallback = layout
     return replace(fallback or candidates[0], platform=PLATFORMS.get(settings.format))
 
 
 def _platform_of(records: list[Record], settings: InputSettings) -> Platform | None:
-    if settings.format == "plain":
-        return None
-    recognised = next(filter(None, map(recognise, records)), None)
-    return recognised and PLATFORMS.get(settings.format, recognised)
+    return None if settings.format == "plain" else next(filter(None, map(recognise, records)), None)
 
 
 def _candidates(file: InputFile, settings: InputSettings) -> list[Layout]:
@@ -96,23 +93,29 @@ def _candidates(file: InputFile, settings: InputSettings) -> list[Layout]:
     head = read_head(file, settings.encoding)
     if settings.format in ("csv", "tsv") and head.strip():
         return [_table_layout(file, head, settings)]
-    lines = [Layout("jsonl")]
-    # Telegram's `list` holds chats, so it comes last: for any other file it would swallow the records.
-    enveloped = [Layout("json", envelopes=keys) for keys in (_LIST_KEYS, telegram.ENVELOPES)]
     if settings.format == "jsonl" or not head.strip():
-        return lines
-    if head.lstrip().startswith("[") and _JSON_START.match(head):
-        return [Layout("json")]
-    if _JSON_START.match(head) or settings.format == "json":
-        first_line = re.split(r"[\r\n]", head.strip(), maxsplit=1)[0].rstrip()
-        indented = first_line.endswith(("{", "[", ",")) and not _JSON_LINE.search(head)
-        return [Layout("json"), *enveloped] if indented else [*lines, Layout("json"), *enveloped]
+        return [Layout("jsonl")]
+    if settings.format == "json" or _JSON_START.match(head):
+        return _json_layouts(head.lstrip())
     try:
         return [_table_layout(file, head, settings)]
     except UserError:
         if _JSON_LINE.search(head):  # JSON Lines that starts with a cut line or a collector's log message
-            return lines
+            return [Layout("jsonl")]
         raise
+
+
+def _json_layouts(head: str) -> list[Layout]:
+    """The ways in which JSON that starts like this may hold its records, the likeliest first."""
+    lines, values = Layout("jsonl"), Layout("json")
+    wrapped, chats = Layout("json", envelopes=_LIST_KEYS), Layout("json", envelopes=telegram.ENVELOPES)
+    if head.startswith("["):
+        return [values, lines]
+    has_record_lines = _JSON_LINE.search(head)
+    first_line, line_end, _ = head.replace("\r", "\n").partition("\n")
+    indented = line_end and first_line.rstrip().endswith(("{", "[") if has_record_lines else ("{", "[", ","))
+    others = [values, wrapped, lines] if indented else [lines, values, wrapped]
+    return [chats, *others] if _TELEGRAM_KEY.search(head) and not has_record_lines else [*others, chats]
 
 
 def _table_layout(file: InputFile, head: str, settings: InputSettings) -> Layout:
@@ -156,27 +159,33 @@ def _checked(layout: Layout, file: InputFile, settings: InputSettings) -> Layout
                 example = example or draft.record
                 missing = {name: None for name in missing if find(draft.record, name) is MISSING}
                 dates.see(draft.created_at, position)
-        if count >= _SAMPLE_ROWS and not missing and not dates.doubt:
+        if count >= _SAMPLE_ROWS and not missing and not dates.undecided:
             break
     if missing and example:
         name = min(missing, key=lambda name: name != (settings.text_column or "text"))
         raise _missing_column(file, name, list(layout.header.names) if layout.header else _paths(example), settings)
+    if example and isinstance(texts := example.get("text"), dict) and "0" in texts:
+        raise UserError(f"{file.name} holds columns, not records; save it with to_json(orient='records')")
     if dates.doubt:
         raise UserError(f"{file.name}:{dates.doubt}")
     return replace(layout, date_order=dates.order)
 
 
 class _DateOrder:
+    """Settled by the first date that can be read in one way only."""
+
     def __init__(self, order: str) -> None:
         self.order = order
+        self.undecided = False
         self.doubt: str | None = None
 
     def see(self, value: object, position: int) -> None:
-        if self.order != "auto" or is_null(value):
+        if self.order != "auto" or not ends_in_year(value):
             return
         if shown := order_shown_by(value):
-            self.order, self.doubt = shown, None
+            self.order, self.undecided, self.doubt = shown, False, None
         elif not self.doubt:
+            self.undecided = True
             try:
                 parse_time(value)
             except BadRecord as error:

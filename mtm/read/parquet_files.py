@@ -8,18 +8,16 @@ import pyarrow.parquet as pq
 from mtm.read.records import BadRecord, Record, Row
 from mtm.storage import Location
 
-_BATCH_ROWS = 1024
 _DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
 
 
 def is_parquet(location: Location) -> bool:
     with location.open() as file:
-        start = file.read(5)
-    return start == b"PAR1\x15"  # the magic number, and the first byte of a page header or the footer
+        return file.read(4) == b"PAR1"
 
 
 def row_group_ranges(location: Location, target_bytes: int) -> list[tuple[range, int]]:
-    """Runs of row groups of about `target_bytes`, with their stored sizes. None if the footer is damaged."""
+    """Runs of row groups of about `target_bytes`, with their stored sizes. Empty if the footer is damaged."""
     try:
         with location.open() as file:
             metadata = pq.read_metadata(file)
@@ -35,22 +33,24 @@ def row_group_ranges(location: Location, target_bytes: int) -> list[tuple[range,
     return ranges
 
 
-def parquet_rows(location: Location, groups: range | None, wanted: Callable[[str], bool] | None) -> Iterator[Row]:
-    """Rows numbered through the whole file, with the `wanted` columns or all of them."""
+def parquet_rows(
+    location: Location, groups: range | None, wanted: Callable[[str], bool], batch_rows: int = 1024
+) -> Iterator[Row]:
+    """Rows numbered through the whole file, with the `wanted` columns."""
     with location.open() as file:
         try:
             table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us")
         except _DAMAGE as error:
             yield 1, BadRecord(f"the Parquet file is cut short or corrupt, and all of it is lost ({_brief(error)})")
             return
-        columns = [name for name in table.schema_arrow.names if wanted(name)] if wanted else None
+        columns = [name for name in table.schema_arrow.names if wanted(name)]
         end = 0
         for group in range(table.num_row_groups):
             done, end = end, end + table.metadata.row_group(group).num_rows
             if groups is not None and group not in groups:
                 continue
             try:
-                for batch in table.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False):
+                for batch in table.iter_batches(batch_rows, [group], columns, use_threads=False):
                     yield from enumerate(_records(batch), done + 1)
                     done += batch.num_rows
             except _DAMAGE as error:

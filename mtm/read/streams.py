@@ -29,8 +29,8 @@ _MAX_SKIPPED_CHARS = 16 * MAX_RECORD_CHARS
 _REDDIT_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9](1AY|\x17rE)": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
+    rb"BZh[1-9](1AY|\x17rE)": lambda file: _Streams(file, bz2.BZ2Decompressor),
+    rb"\xfd7zXZ\x00": lambda file: _Streams(file, lzma.LZMADecompressor),
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda file: zstd.open(file, options=_REDDIT_WINDOW),
 }
 
@@ -55,16 +55,43 @@ class _Stored(io.RawIOBase):
             raise
 
 
+class _Streams:
+    """Compressed streams end to end. `bz2.open` and `lzma.open` would stop without a word at a corrupt later one."""
+
+    def __init__(self, file: Any, decompressor: Callable[[], Any]) -> None:
+        self._file = file
+        self._new_stream = decompressor
+        self._stream = decompressor()
+
+    def readinto1(self, buffer: Any) -> int:
+        plain = b""
+        while not plain:
+            if self._stream.eof:
+                packed = self._stream.unused_data.lstrip(b"\0")  # padding
+                while not packed and (more := self._file.read(_BUFFER_BYTES)):
+                    packed = more.lstrip(b"\0")
+                if not packed:
+                    return 0
+                self._stream = self._new_stream()
+            elif not self._stream.needs_input:
+                packed = b""
+            elif not (packed := self._file.read(_BUFFER_BYTES)):
+                raise EOFError
+            plain = self._stream.decompress(packed, len(buffer))
+        buffer[: len(plain)] = plain
+        return len(plain)
+
+
 class Content(io.RawIOBase):
     """The decompressed bytes. A cut or corrupt archive ends early and sets `damage`."""
 
     def __init__(self, file: Any) -> None:
         self._stored = _Stored(file)
-        self._source = self._plain = io.BufferedReader(self._stored, _BUFFER_BYTES)
+        self._plain = io.BufferedReader(self._stored, _BUFFER_BYTES)
         self.damage: str | None = None
         for magic, decompress in _DECOMPRESSORS.items():
-            if re.match(magic, self._source.peek(8)):
-                self._plain = decompress(self._source)
+            if re.match(magic, self._plain.peek(8)):
+                self._plain = decompress(self._plain)
                 break
 
     def readable(self) -> bool:
@@ -74,15 +101,12 @@ class Content(io.RawIOBase):
         if self.damage:
             return 0
         try:
-            count = self._plain.readinto1(buffer)
+            return self._plain.readinto1(buffer)
         except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
             if self._stored.failed:
                 raise
             self.damage = "the archive is cut short" if isinstance(error, EOFError) else f"corrupt archive ({error})"
             return 0
-        if count == 0 and self._source.read(1):  # bzip2 and xz stop quietly at a corrupt later stream
-            self.damage = "corrupt archive (data after its last whole stream)"
-        return count
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from mtm.read.records import BadRecord
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119; as epoch seconds they would all be one day of 1970
+_YEARS = range(1678, 2262)  # what pandas can hold; this also stops Persian and Buddhist years
 _MAX_CHARS = 80
 _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 # Names that mean different zones in different countries (CST, IST, BST) are refused.
@@ -34,10 +35,18 @@ def parse_time(value: Any, zone: tzinfo = UTC, order: str = "auto") -> datetime:
     """The moment in UTC. `zone` is for values that state none, and `order` for dates such as 01/02/2024."""
     try:
         moment = _parse(value, order)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+        moment = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+        if moment.year not in _YEARS:
+            raise ValueError(value)
+        return moment
     except (ValueError, ArithmeticError):
         mend = "write it like 2024-01-31T18:30:00Z, or ignore times with --set input.created_at_column="
         raise BadRecord(f"bad date {str(value)[:_MAX_CHARS]!r}; {mend}") from None
+
+
+def ends_in_year(value: Any) -> bool:
+    """True for a date such as 01/02/2024, which may have the day or the month first."""
+    return isinstance(value, str) and _YEAR_LAST.fullmatch(value.strip()) is not None
 
 
 def order_shown_by(value: Any) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from mtm.errors import UserError
 from mtm.read.files import InputFile
+from mtm.read.languages import language_called
 from mtm.read.records import BadRecord
 from mtm.read.streams import UNDECODABLE, Line, Text, open_text
 from mtm.text.tags import normalize_tag
@@ -63,23 +64,18 @@ class Request:
         return (normalize_tag(match[1]), normalize_tag(match[2])) if match else (None, None)
 
     def languages_in_title(self, title: str) -> tuple[str | None, str | None]:
-        """The asked languages in the order in which a title names them, if it names both."""
-        named = [language for word in re.findall(r"\w+", title)[:12] if (language := self.language_called(word))]
-        return (named[0], named[1]) if len(set(named[:2])) == 2 else (None, None)
+        """The two languages that a title such as `English-Spanish Dictionary` or `English :: Spanish` names."""
+        for match in re.finditer(r"\b(\w+)(?= ?(?:-|–|::) ?(\w+))", title[:200]):
+            first, second = (self.language_called(name) or language_called(name) for name in match.groups())
+            if first and second:
+                return first, second
+        return None, None
 
     def language_called(self, name: str) -> str | None:
         """Which of the two asked languages has this name, in English or in either of them."""
-        from babel import Locale, UnknownLocaleError
-
-        for spoken in ("en", self.source, self.target):
-            try:
-                names = Locale(spoken).languages
-            except UnknownLocaleError:
-                continue
-            for language in (self.source, self.target):
-                if names.get(language, "").casefold() == name.casefold():
-                    return language
-        return None
+        asked = (self.source, self.target)
+        named = (language_called(name, spoken) for spoken in ("en", *asked))
+        return next((language for language in named if language in asked), None)
 
 
 def is_comment(line: str) -> bool:

@@ -5,20 +5,20 @@ import string
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from io import BufferedReader
 
 from mtm.errors import UserError
-from mtm.read.dictionary_formats.base import ENCODING_FLAG, Entry, Request, alternatives, pairs
+from mtm.read.dictionary_formats.base import ENCODING_FLAG, Entry, Request, alternatives, pairs, without_notes
 from mtm.read.files import InputFile
 from mtm.read.records import BadRecord
-from mtm.read.streams import Content, open_bytes
+from mtm.read.streams import open_bytes
 from mtm.storage import Location
 
 MAX_TEXT_BYTES = 2**30
 _DIGITS = {digit: value for value, digit in enumerate(string.ascii_letters.swapcase() + string.digits + "+/")}
 _INDEX_LINE = re.compile(r"([^\t]*)\t([A-Za-z0-9+/]{1,8})\t([A-Za-z0-9+/]{1,8})(?:\t.*)?")
 _SUFFIX = re.compile(r"\.(index|dict|dict\.dz)$")
-_SENSE_NUMBER = re.compile(r"\d+\.(?: |$)")
+_SENSE_NUMBERS = re.compile(r"(?:(?:\d+|[IVX]+)\.(?: |$))+")
+_PRONUNCIATIONS = re.compile(r" /.*?(?:/(?=, )|$)")
 
 
 def is_dictd(file: InputFile, head: str) -> bool:
@@ -41,10 +41,7 @@ def _part(file: InputFile, *suffixes: str) -> Location:
 
 def read(request: Request) -> Iterator[Entry]:
     """Positions are lines of the index."""
-    with open_bytes(_part(request.file, ".dict.dz", ".dict")) as content:
-        body = b"".join(chunk for _, chunk in zip(range(MAX_TEXT_BYTES >> 20), _megabytes(content), strict=False))
-        if content.read(1):
-            raise UserError(f"{request.file.name} holds more than {MAX_TEXT_BYTES >> 30} GiB; use a smaller dictionary")
+    body = _body(request.file)
     index = replace(request, file=replace(request.file, location=_part(request.file, ".index")))
     stated = request.languages_in_name()
     swap = request.is_reversed(*(request.languages_in_title(_title(index, body)) if None in stated else stated))
@@ -56,14 +53,20 @@ def read(request: Request) -> Iterator[Entry]:
             continue
         if not key.startswith(("00database", "00-database")):
             heading, *lines = article.strip().split("\n")
-            yield from pairs(number, alternatives(heading), list(_translations(lines)), swap)
+            yield from pairs(number, alternatives(_PRONUNCIATIONS.sub("", heading)), list(_translations(lines)), swap)
 
 
-def _megabytes(content: "BufferedReader[Content]") -> Iterator[bytes]:
-    return iter(lambda: content.read(2**20), b"")
+def _body(file: InputFile) -> bytearray:
+    body = bytearray()
+    with open_bytes(_part(file, ".dict.dz", ".dict")) as content:
+        while chunk := content.read(2**20):
+            body += chunk
+            if len(body) > MAX_TEXT_BYTES:
+                raise UserError(f"{file.name} holds more than {MAX_TEXT_BYTES >> 30} GiB; use a smaller dictionary")
+    return body
 
 
-def _title(index: Request, body: bytes) -> str:
+def _title(index: Request, body: bytearray) -> str:
     for _, line in index.lines():
         if isinstance(line, str) and line.replace("-", "").startswith("00databaseshort\t"):
             with suppress(BadRecord):
@@ -71,7 +74,7 @@ def _title(index: Request, body: bytes) -> str:
     return ""
 
 
-def _article(line: str | BadRecord, body: bytes, encoding: str) -> tuple[str, str]:
+def _article(line: str | BadRecord, body: bytearray, encoding: str) -> tuple[str, str]:
     if isinstance(line, BadRecord):
         raise line
     if not (match := _INDEX_LINE.fullmatch(line.rstrip())):
@@ -93,8 +96,11 @@ def _translations(lines: list[str]) -> Iterator[str]:
     """Translations follow the heading or a sense's number. Other lines are definitions, examples and notes."""
     expected = True
     for line in lines:
-        if numbered := _SENSE_NUMBER.match(line):
+        if line.startswith("   ") or "(:" in line:  # an example, a note or a phrase
+            continue
+        line = without_notes(line)
+        if numbered := _SENSE_NUMBERS.match(line):
             line, expected = line[numbered.end() :], True
-        if expected and not line.startswith("  ") and (words := alternatives(re.sub(r" \d+\.$", "", line))):
+        if expected and (words := alternatives(re.sub(r"( \d+)?\.$", "", line).replace("~", " "))):
             expected = False
             yield from words

@@ -12,7 +12,9 @@ SEPARATOR = re.compile(r"\s::(?:\s|$)")
 def read(request: Request) -> Iterator[Entry]:
     with request.open() as text:
         title = text.read(200).removeprefix("\ufeff").partition("\n")[0]
-    swap = title.startswith("#") and request.is_reversed(*request.languages_in_title(title))
+    swap = request.is_reversed(*request.languages_in_title(title if title.startswith("#") else ""))
+    # The original German dictionary states its direction only in its name, `de-en.txt`.
+    swap = swap or request.file.location.name.partition(".")[0] == f"{request.target}-{request.source}"
     for number, line in request.lines():
         if isinstance(line, BadRecord):
             yield number, line

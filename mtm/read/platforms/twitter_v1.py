@@ -5,7 +5,7 @@ from typing import Any
 
 from mtm.read.platforms.base import Draft, Platform, required
 from mtm.read.records import Record
-from mtm.read.values import dig
+from mtm.read.values import dig, is_null
 
 _NOTICES = frozenset(["delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "warning", "disconnect"])
 
@@ -35,7 +35,7 @@ def _drafts(record: Record) -> Iterator[Draft]:
         lang=record.get("lang"),
         created_at=record.get("created_at"),
         parent=record.get("in_reply_to_status_id_str") or record.get("in_reply_to_status_id"),
-        is_repost=bool(original),
+        is_repost=not is_null(original),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from mtm.read.platforms.base import Draft, Platform, objects, required
 from mtm.read.records import BadRecord, Record
-from mtm.read.values import dig
+from mtm.read.values import dig, is_null
 
 # A plain table has `id`, `text`, `lang` and `conversation_id` too, so only these tell a tweet.
 _TWEET_FIELDS = ("edit_history_tweet_ids", "referenced_tweets", "public_metrics", "reply_settings", "__twarc")
@@ -56,8 +56,8 @@ def _draft(tweet: Record, context: dict[str, Record]) -> Draft:
         lang=tweet.get("lang"),
         created_at=tweet.get("created_at"),
         conversation=tweet.get("conversation_id"),
-        parent=dig(references, "replied_to", "id"),
-        is_repost=retweeted is not None,
+        parent=dig(references, "replied_to", "id") or tweet.get("referenced_tweets.replied_to.id"),  # twarc-csv
+        is_repost=retweeted is not None or not is_null(tweet.get("referenced_tweets.retweeted.id")),
     )
 
 

@@ -1,0 +1,28 @@
+"""Languages as people write them in tables and titles: by tag, or by name."""
+
+import unicodedata
+from functools import cache, lru_cache
+
+from mtm.text.tags import normalize_tag
+
+
+@lru_cache(maxsize=4096)
+def language_code(tag_or_name: str) -> str | None:
+    """The normalised code of a tag such as `es-MX`, or of an English name such as `Spanish`."""
+    written = unicodedata.normalize("NFKC", tag_or_name).strip()
+    return normalize_tag(written) or (language_called(written) if len(written) > 3 else None)
+
+
+def language_called(name: str, spoken: str = "en") -> str | None:
+    """The code of the language that has this name in the language `spoken`."""
+    return normalize_tag(_codes_by_name(spoken).get(name.casefold()))
+
+
+@cache
+def _codes_by_name(spoken: str) -> dict[str, str]:
+    from babel import Locale, UnknownLocaleError  # few files need it
+
+    try:
+        return {name.casefold(): code for code, name in Locale(spoken).languages.items()}
+    except UnknownLocaleError:
+        return {}

@@ -1,0 +1,63 @@
+"""All sample texts in these tests are model-written."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from mtm.read.posts import plan_splits, read_split
+from mtm.read.records import Post, Reject
+from mtm.read.settings import InputSettings
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write bytes, text, or a list of records as JSON Lines, and give the path."""
+
+    def write(content, name="posts"):
+        if isinstance(content, list):
+            content = "".join(json.dumps(record) + "\n" for record in content)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return str(path)
+
+    return write
+
+
+@pytest.fixture
+def read_path():
+    """The posts and the rejects of one input."""
+
+    def read_path(path, **options):
+        settings = InputSettings(**options)
+        records = [record for split in plan_splits([str(path)], settings) for record in read_split(split, settings)]
+        return [r for r in records if isinstance(r, Post)], [r for r in records if isinstance(r, Reject)]
+
+    return read_path
+
+
+@pytest.fixture
+def read(write, read_path):
+    """The posts and the rejects of a file with this content and no telling extension."""
+    return lambda content, **options: read_path(write(content), **options)
+
+
+@pytest.fixture
+def read_clean(read):
+    """The posts of a file in which nothing may be rejected."""
+
+    def read_clean(content, **options):
+        posts, rejects = read(content, **options)
+        assert rejects == []
+        return posts
+
+    return read_clean
+
+
+@pytest.fixture
+def real_formats():
+    folder = Path(__file__).resolve().parents[3] / "shared" / "data" / "formats"
+    if not folder.is_dir():
+        pytest.skip("the real samples are not beside the checkout")
+    return folder
