@@ -1,11 +1,13 @@
 """The result of analysing posts: objects for one post, and Arrow columns for many."""
 
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from mtm.text.lexicon import Entry
+from mtm.text.scans import Scans
 
 
 class Reading(NamedTuple):
@@ -97,22 +99,33 @@ class BatchBuilder:
         self._word_offsets.append(len(self._starts))
 
     def finish(self) -> pa.RecordBatch:
-        reading_offsets = np.searchsorted(self._reading_words, np.arange(len(self._starts) + 1)).astype(np.int32)
-        words = pa.StructArray.from_arrays(
-            [
-                pa.array(self._starts, pa.int32()),
-                pa.array(self._ends, pa.int32()),
-                pa.array(self._langs, pa.string()),
-                pa.array([entry.stem for entry in self._entries], pa.string()),
-                pa.array([entry.spelling for entry in self._entries], pa.string()),
-                pa.array([entry.modelled for entry in self._entries], pa.bool_()),
-                pa.ListArray.from_arrays(reading_offsets, pa.array(self._readings, _READING)),
-            ],
-            fields=list(_WORD),
+        readings = pa.ListArray.from_arrays(
+            np.searchsorted(self._reading_words, np.arange(len(self._starts) + 1)).astype(np.int32),
+            pa.array(self._readings, _READING),
         )
-        columns = [
-            pa.array(self._post_langs, pa.string()),
-            pa.array(self._mixed, pa.bool_()),
-            pa.ListArray.from_arrays(pa.array(self._word_offsets, pa.int32()), words),
-        ]
-        return pa.RecordBatch.from_arrays(columns, schema=ANALYSIS_SCHEMA)
+        words = [self._starts, self._ends, self._langs, *_entry_columns(self._entries), readings]
+        return _batch(self._post_langs, self._mixed, self._word_offsets, words)
+
+
+def unmixed_batch(scans: Scans, entries: list[Entry], lang: str) -> pa.RecordBatch:
+    """Posts whose words are all in one language. `entries` are those of `scans.forms`."""
+    posts, count = len(scans.offsets) - 1, len(scans.form_ids)
+    no_readings = pa.ListArray.from_arrays(np.zeros(count + 1, np.int32), pa.array([], _READING))
+    by_word = [column.take(scans.form_ids) for column in _entry_columns(entries)]
+    words = [scans.starts, scans.ends, pa.repeat(lang, count), *by_word, no_readings]
+    return _batch(pa.repeat(lang, posts), np.zeros(posts, bool), scans.offsets, words)
+
+
+def _entry_columns(entries: list[Entry]) -> list[pa.Array]:
+    return [
+        pa.array(list(map(attrgetter(name), entries)), _WORD[name].type) for name in ("stem", "spelling", "modelled")
+    ]
+
+
+def _batch(langs: Any, mixed: Any, word_offsets: Any, word_columns: list[Any]) -> pa.RecordBatch:
+    """Columns may be lists, NumPy arrays or Arrow arrays."""
+    words = pa.StructArray.from_arrays(
+        [pa.array(column, field.type) for column, field in zip(word_columns, _WORD, strict=True)], fields=list(_WORD)
+    )
+    nested = pa.ListArray.from_arrays(pa.array(word_offsets, pa.int32()), words)
+    return pa.record_batch([pa.array(langs, pa.string()), pa.array(mixed, pa.bool_()), nested], schema=ANALYSIS_SCHEMA)

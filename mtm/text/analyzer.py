@@ -2,19 +2,21 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
+import numpy as np
 import pyarrow as pa
 
 from mtm.errors import UserError
-from mtm.text.analysis import ANALYSIS_SCHEMA, Analysis, BatchBuilder, PostColumns, Reading, Word
+from mtm.text.analysis import ANALYSIS_SCHEMA, Analysis, BatchBuilder, PostColumns, Reading, Word, unmixed_batch
 from mtm.text.identifier import Identifier
 from mtm.text.lexicon import LONGEST_WORD, Entry, Lexicon
 from mtm.text.normal import fold
 from mtm.text.profile import LanguageProfile, needs_counts
-from mtm.text.scanner import SYMBOL, Scan, Scanner
+from mtm.text.scanner import SYMBOL, Scanner
+from mtm.text.scans import Scan
 from mtm.text.settings import LanguageSettings, TextSettings
 from mtm.text.tagger import Tagger
 from mtm.text.tags import normalize_tag
@@ -35,13 +37,20 @@ class Analyzer:
         self._scanner = Scanner(self.text)
         self._lexicon = Lexicon(self.text)
         self._identifier = Identifier()
+        self._finds_mixed = language.mixed and len(profile.languages) != 1
 
     def __reduce__(self) -> tuple[type, tuple[TextSettings, LanguageSettings, LanguageProfile]]:
         return Analyzer, (self.text, self.language, self.profile)
 
     def identify(self, texts: Sequence[str], langs: Sequence[str | None]) -> list[str | None]:
         """Each post's language: as given, checked or guessed. None when there is nothing to go by."""
-        return [self._identify(text or "", lang) for text, lang in zip(texts, langs, strict=True)]
+        among = self.profile.languages if self.profile.restricted else ()
+        unknown = [text or "" for text, lang in zip(texts, langs, strict=True) if lang is None]
+        guesses = iter(self._identifier.guess_many(unknown, among))
+        check = self._identifier.check if self.language.column == "check" else lambda text, given: given
+        return [
+            next(guesses) if lang is None else check(text or "", lang) for text, lang in zip(texts, langs, strict=True)
+        ]
 
     def settle(
         self, texts: Sequence[str], given_langs: Sequence[str | None], first_guesses: Sequence[str | None]
@@ -75,20 +84,34 @@ class Analyzer:
         self, texts: Sequence[str], langs: Sequence[str | None], tags: Sequence[Tags | None] | None = None
     ) -> pa.RecordBatch:
         """The words of posts whose languages are settled. A post in none of the run's languages gets no words."""
-        batch = BatchBuilder()
-        for text, lang, post_tags in zip(texts, langs, [None] * len(texts) if tags is None else tags, strict=True):
-            batch.add(self._columns(text, lang, post_tags))
-        return batch.finish()
+        post_tags = [None] * len(texts) if tags is None else tags
+        plain: dict[str, list[int]] = defaultdict(list)
+        singly, singly_rows = BatchBuilder(), []
+        for row, (text, lang, given) in enumerate(zip(texts, langs, post_tags, strict=True)):
+            if lang in self.profile.languages and text and given is None and len(text) <= self.text.max_words:
+                plain[lang].append(row)
+            else:
+                singly.add(self._columns(text, lang, given))
+                singly_rows.append(row)
+
+        batches, sources, done = [], np.empty(len(texts), np.int64), 0
+        for lang, rows in plain.items():
+            scans = self._scanner.scan_many([texts[row] for row in rows], lang)
+            batches.append(unmixed_batch(scans, list(map(self._lexicon[lang].__getitem__, scans.forms)), lang))
+            sources[rows] = done + np.arange(len(rows))
+            done += len(rows)
+            for index in self._tagger.suspects(scans, lang) if self._finds_mixed else ():
+                scan = scans.post(index)
+                if others := self._tagger.other_languages(scan, lang):
+                    singly.add(self._mixed_columns(scan, [lang, *others], ()))
+                    singly_rows.append(rows[index])
+        sources[singly_rows] = done + np.arange(len(singly_rows))
+        return pa.concat_batches([*batches, singly.finish()]).take(sources)
 
     def entry_stems(self, entry: str, lang: str) -> tuple[str, ...]:
         """The modelled stems of one side of a dictionary entry."""
         entries = map(self._lexicon[lang].__getitem__, self._scanner.scan(entry, lang).forms)
         return tuple(word.stem for word in entries if word.modelled)
-
-    def _identify(self, text: str, given: str | None) -> str | None:
-        if given is None:
-            return self._identifier.guess(text, self.profile.languages if self.profile.restricted else ())
-        return given if self.language.column == "trust" else self._identifier.check(text, given)
 
     def _columns(self, text: str, lang: str | None, tags: Tags | None) -> PostColumns:
         if not text or lang is None or (self.profile.languages and lang not in self.profile.languages):
@@ -98,7 +121,7 @@ class Analyzer:
         if tagged := set(filter(None, fixed)):
             lang = lang if lang in tagged else max(sorted(tagged), key=fixed.count)
             others = sorted(tagged - {lang})
-        elif self.language.mixed and len(self.profile.languages) != 1 and scan.forms:
+        elif self._finds_mixed and scan.forms:
             others = self._other_languages(scan, lang)
         else:
             others = []

@@ -2,7 +2,7 @@
 
 import math
 import re
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from mtm.text.frequencies import LISTED_LANGUAGES
@@ -19,6 +19,7 @@ MOST_EVIDENCE = 8.0
 RARE_WORD_EVIDENCE = 4.0  # the most for a word that is rare in every language, as names and jargon are
 OTHER_SCRIPT_EVIDENCE = 7.0
 NO_LANGUAGE_WORDS = frozenset({"rt", "mt", "via", "http", "https", "www", "amp", "ok", "xd"})
+_LOG_LOWEST_FREQUENCY = math.log(LOWEST_FREQUENCY)
 _LONGEST_WORD = 40
 _STRETCH = re.compile(r"(.)\1{2,}")
 _DIGIT = re.compile(r"\d")
@@ -39,14 +40,17 @@ class WordEvidence:
     def __init__(self, profile: LanguageProfile) -> None:
         self.languages = tuple(sorted(profile.languages))
         self._counts = profile.counts
-        self._models = Memo(self._model)
         self._in_script = Memo(lambda script: tuple(script in scripts_of(lang) for lang in self.languages))
-        self.of = Memo(self._weigh)
-        self.gains = {lang: Memo(partial(self._gains, own=own)) for own, lang in enumerate(self.languages)}
+        self.of = Memo(self._weigh, capacity=300_000)
+        self.gains = {lang: Memo(partial(self._gains, own=own), 300_000) for own, lang in enumerate(self.languages)}
         """`gains[lang][form]`: for each language, the evidence that the form is in it and not in `lang`."""
 
-    def _model(self, lang: str) -> WordModel:
-        return listed_model(lang) if lang in LISTED_LANGUAGES else WordModel.learned(self._counts.get(lang, {}))
+    @cached_property
+    def _models(self) -> list[WordModel]:
+        return [
+            listed_model(lang) if lang in LISTED_LANGUAGES else WordModel.learned(self._counts.get(lang, {}))
+            for lang in self.languages
+        ]
 
     def _weigh(self, form: str) -> Evidence:
         is_hashtag = form.startswith("#")
@@ -58,21 +62,23 @@ class WordEvidence:
         if len(word) > _LONGEST_WORD:
             return Evidence((0.0,) * len(in_script), in_script, False)
 
-        models = [self._models[lang] for lang in self.languages]
-        known = [each for each in _spellings(word, script) if any(each in model.frequencies for model in models)]
-        if known:
-            scores = tuple(max(map(model.log_probability, known)) for model in models)
-        elif is_hashtag:
-            scores = tuple(model.joined_log_probability(word) for model in models)
-        else:
-            scores = tuple(model.log_probability(word) for model in models)
-        return Evidence(scores, in_script, word not in NO_LANGUAGE_WORDS and not _DIGIT.search(word))
+        return Evidence(self._scores(word, script, is_hashtag), in_script, _is_telling(word))
+
+    def _scores(self, word: str, script: str | None, is_hashtag: bool) -> tuple[float, ...]:
+        models = self._models
+        known = [each for each in _spellings(word, script) for model in models if each in model.frequencies]
+        if not known:
+            score = WordModel.joined_log_probability if is_hashtag else WordModel.log_probability
+            return tuple([score(model, word) for model in models])
+        if known[0] == known[-1]:
+            return tuple([model.log_probability(known[0]) for model in models])
+        return tuple([max(map(model.log_probability, known)) for model in models])
 
     def _gains(self, form: str, own: int) -> tuple[float, ...]:
         scores, in_script, telling = self.of[form]
         gains = []
         for score, allowed in zip(scores, in_script, strict=True):
-            commonness = max(0.0, score - math.log(LOWEST_FREQUENCY))
+            commonness = max(0.0, score - _LOG_LOWEST_FREQUENCY)
             if not allowed:
                 gains.append(-MOST_EVIDENCE)
             elif not telling:
@@ -82,6 +88,10 @@ class WordEvidence:
             else:
                 gains.append(min(score - scores[own], MOST_EVIDENCE, RARE_WORD_EVIDENCE + commonness))
         return tuple(gains)
+
+
+def _is_telling(word: str) -> bool:
+    return word not in NO_LANGUAGE_WORDS and (word.isalpha() or not _DIGIT.search(word))
 
 
 def _spellings(word: str, script: str | None) -> list[str]:

@@ -12,7 +12,7 @@ from mtm.text.scripts import scripts_of
 
 _LOWEST_FREQUENCY = 4e-6
 _UNLISTED_FREQUENCY = 8e-7
-_STEPS_PER_NAT = 16
+STEPS_PER_NAT = 16
 # They share Croatian's list, so only their letters can tell them from it.
 _WITHOUT_OWN_WORDS = {"Latn": ("bs", "sh", "sr"), "Cyrl": ("bs", "sh")}
 # Varieties that platforms do not tell from the standard language.
@@ -31,12 +31,12 @@ class CommonWords:
         self._scores = np.zeros((len(self._rows) + 1, len(lists)), np.uint8)
         for column, words in enumerate(lists):
             nats = np.log(np.fromiter(words.values(), float)) - math.log(_UNLISTED_FREQUENCY)
-            self._scores[rows[column], column] = np.round(nats * _STEPS_PER_NAT)
+            self._scores[rows[column], column] = np.round(nats * STEPS_PER_NAT)
 
-    def scores(self, words: Sequence[str]) -> np.ndarray:
-        """Words by languages: by how many nats a word is likelier than one that is not listed."""
+    def steps(self, words: Sequence[str]) -> np.ndarray:
+        """Words by languages: how much likelier a word is than one that is not listed, in `STEPS_PER_NAT`."""
         rows = self._rows
-        return self._scores.take([rows.get(word, 0) for word in words], axis=0) * (1 / _STEPS_PER_NAT)
+        return self._scores.take(np.array([rows.get(word, 0) for word in words], np.int64), axis=0)
 
 
 @cache

@@ -1,30 +1,37 @@
 """The language of a whole post: by its script, then by its common words, and in doubt by its letters too."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from mtm.text.evidence import NO_LANGUAGE_WORDS
-from mtm.text.guessers import common_words_in, letter_scores
+from mtm.text.guessers import STEPS_PER_NAT, common_words_in, letter_scores
 from mtm.text.memo import Memo
 from mtm.text.normal import fold
 from mtm.text.scanner import Scanner, camel_case_parts
 from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
 from mtm.text.settings import TextSettings
+from mtm.text.stop_words import is_laughter
 
 SHARED_SCRIPTS = ("Latn", "Cyrl", "Arab", "Deva")
 MOST_CHARACTERS = 2000
-# Evidence is in nats.
+# Margins are in nats. Coverage is the share of a post's words that are common in a language.
 SURE_MARGIN = 3.0
-SURE_COVERAGE = 0.7
-PLAIN_MARGIN = 6.0
+SURE_COVERAGE = 0.75
+FULL_COVERAGE = 0.85
+PLAIN_MARGIN = 5.0
 PLAIN_LETTER_MARGIN = 12.0
+PLAIN_WORDS = 4
 LETTER_WEIGHT = 0.5
-ENGLISH_HEAD_START = 1.5
+MAIN_LANGUAGE_HEAD_START = 1.5
 UNLISTED_HANDICAP = 6.0
 UNLISTED_COVERAGE = 0.7
+_LEAST_BATCH = 16
+_STRETCH = re.compile(r"(.)\1{2,}")
 # Latin letters turn up in every language's posts, so a word in another script outweighs one in them.
 _LATIN_WEIGHT = 0.5
 _LETTERS_PER_WORD = {"Hani": 1.6, "Kana": 2, "Thai": 4, "Laoo": 4, "Khmr": 4, "Mymr": 4}
@@ -60,27 +67,29 @@ class Clues:
         else:
             ranked = sorted(totals, key=totals.__getitem__, reverse=True)
             is_clear = len(ranked) == 1 or totals[ranked[0]] - totals[ranked[1]] >= SURE_MARGIN
-            if is_clear and (not among or ranked[0] in among) and self._coverage(ranked[:1]) >= SURE_COVERAGE:
+            if is_clear and not among and self._coverage(ranked[:1]) >= SURE_COVERAGE:
                 return ranked[0]
-        return max(sorted(among) or self._letters, key=self._combined)
+        return max(sorted(among) or [*islice(self._letters, 5), *ranked[:5]], key=self._combined)
 
     def plainly(self, lang: str, rivals: Collection[str]) -> bool:
         """Whether the post is in `lang` beyond doubt, and neither in one of the rivals nor in a mix of them."""
-        if not self._languages:
-            return False
+        if not self._languages:  # Japanese seldom runs for long without kana
+            return list(rivals) == ["ja"] and sum(word.weight for word in self._words) > PLAIN_WORDS
         listed = [rival for rival in rivals if rival in self._totals]
         if lang in self._totals:
-            if len(listed) < len(rivals) and self._coverage([lang]) < SURE_COVERAGE:
-                return False
             mix = self._scores[:, [self._languages.index(rival) for rival in listed]].max(axis=1, initial=0).sum()
             if self._totals[lang] - mix < PLAIN_MARGIN:
                 return False
             if len(listed) == len(rivals):
                 return True
-        elif listed and self._coverage(listed) >= UNLISTED_COVERAGE:
+            if len(self._words) >= PLAIN_WORDS and self._coverage([lang]) >= FULL_COVERAGE:
+                return all(rival not in self._letters or self._letters_favour(lang, rival) for rival in rivals)
+        elif listed and self._coverage(listed) >= FULL_COVERAGE:
             return False
-        letters = self._letters
-        return all(rival in letters and letters[lang] - letters[rival] >= PLAIN_LETTER_MARGIN for rival in rivals)
+        return len(self._words) >= PLAIN_WORDS and all(self._letters_favour(lang, rival) for rival in rivals)
+
+    def _letters_favour(self, lang: str, rival: str) -> bool:
+        return self._letters.get(lang, -np.inf) - self._letters.get(rival, np.inf) >= PLAIN_LETTER_MARGIN
 
     def runner_up(self, lang: str) -> str | None:
         """The listed language that best explains the words that `lang` does not, if it plainly does."""
@@ -113,12 +122,12 @@ class Clues:
 
     @cached_property
     def _scores(self) -> np.ndarray:
-        return common_words_in(self.script).scores([word.folded for word in self._words])
+        return common_words_in(self.script).steps([word.folded for word in self._words]) / STEPS_PER_NAT
 
     @cached_property
     def _totals(self) -> dict[str, float]:
         totals = dict(zip(self._languages, self._scores.sum(axis=0).tolist(), strict=True))
-        totals[MAIN_LANGUAGE[self.script]] += ENGLISH_HEAD_START
+        totals[MAIN_LANGUAGE[self.script]] += MAIN_LANGUAGE_HEAD_START
         return totals
 
     @cached_property
@@ -131,11 +140,11 @@ class Identifier:
 
     def __init__(self) -> None:
         self._scanner = Scanner(TextSettings(), segmented=False)
-        self._words = Memo(_words_of)
+        self._words = Memo(_words_of, capacity=300_000)
 
     def clues(self, text: str) -> Clues | None:
         """None if the text has no word in a known script."""
-        forms = self._scanner.forms(text[:MOST_CHARACTERS])
+        forms = self._scanner.scan(text[:MOST_CHARACTERS]).forms
         words = [word for form in forms if form[0] != "#" for word in self._words[form]]
         words = words or [word for form in forms for word in self._words[form]]  # hashtags travel between languages
         scripts = {word.script for word in words}
@@ -153,6 +162,33 @@ class Identifier:
         """The post's language: one of `among`, unless none of them is written in its script."""
         clues = self.clues(text)
         return clues.best(_written_in(clues.script, among)) if clues else None
+
+    def guess_many(self, texts: Sequence[str], among: Collection[str] = ()) -> list[str | None]:
+        """The same as `guess` for each text, with the clear cases in Latin letters decided all at once."""
+        latin = _written_in("Latn", among)
+        if len(texts) < _LEAST_BATCH or len(latin) == 1 or not set(latin) <= set(common_words_in("Latn").languages):
+            return [self.guess(text, among) for text in texts]
+        clear = self._clear_cases(texts, latin)
+        return [lang or self.guess(text, among) for text, lang in zip(texts, clear, strict=True)]
+
+    def _clear_cases(self, texts: Sequence[str], among: Collection[str]) -> list[str | None]:
+        """The first test of `Clues.best`, on arrays."""
+        scans = self._scanner.scan_many([text[:MOST_CHARACTERS] for text in texts])
+        table = common_words_in("Latn")
+        words = [word[0] if form[0] != "#" and (word := self._words[form]) else None for form in scans.forms]
+        steps = table.steps([word.folded if word else "\0" for word in words])
+        sizes = scans.sums(np.array([word is not None for word in words], bool))
+        is_latin = scans.sums(np.array([word is not None and word.script == "Latn" for word in words], bool)) == sizes
+
+        languages = np.array(table.languages)
+        totals = scans.sums(steps) / STEPS_PER_NAT + MAIN_LANGUAGE_HEAD_START * (languages == MAIN_LANGUAGE["Latn"])
+        if among:
+            totals[:, ~np.isin(languages, list(among))] = -np.inf
+        best, ranked = totals.argmax(axis=1), np.sort(totals, axis=1)
+        is_clear = is_latin & (sizes > 0) & (ranked[:, -1] - ranked[:, -2] >= SURE_MARGIN)
+        if not among:
+            is_clear &= scans.sums(steps > 0)[np.arange(len(best)), best] / sizes.clip(min=1) >= SURE_COVERAGE
+        return [table.languages[index] if sure else None for index, sure in zip(best.tolist(), is_clear, strict=True)]
 
     def check(self, text: str, given: str) -> str:
         """The given language, unless the post is plainly in another."""
@@ -186,14 +222,14 @@ def _written_in(script: str, languages: Collection[str]) -> list[str]:
 def _words_of(form: str) -> tuple[_Word, ...]:
     words = []
     for written in camel_case_parts(form[1:]) if form[0] == "#" else [form]:
-        folded = fold(written)
+        folded = _STRETCH.sub(r"\1", fold(written))
         script = script_of(folded)
-        if script is None or folded in NO_LANGUAGE_WORDS or folded.isdigit() or not folded:
+        if script is None or folded in NO_LANGUAGE_WORDS or folded.isdigit() or not folded or is_laughter(folded):
             continue
         weight = _LATIN_WEIGHT if script == "Latn" else max(1.0, len(folded) / _LETTERS_PER_WORD.get(script, 1000))
         if script in ("Hani", "Kana"):
             script = "Kana" if _is_japanese(folded) else "Hani"
-        words.append(_Word(folded, written.lower(), script, weight))
+        words.append(_Word(folded, _STRETCH.sub(r"\1", written.lower()), script, weight))
     return tuple(words)
 
 

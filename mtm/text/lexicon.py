@@ -1,7 +1,7 @@
 """What a word is in one language: its normal form, its stem, and whether it is modelled."""
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from mtm.text.stop_words import fillers, function_words, is_laughter
 
 LONGEST_WORD = 100
 _STRETCH = re.compile(r"([^\W\d])\1{2,}")
+_MAYBE_STRETCHED = re.compile(r"(.)\1(?:\1|$)")
 _MOST_STRETCHES_WEIGHED = 4
 _QUANTITY = re.compile(
     r"\d+(?:[^\Wdg\d]|am|pm|st|nd|rd|th|hs|hrs?|mins?|km|kg|[cm]m|ft|er|eme|ème)\d*"
@@ -41,19 +42,22 @@ class Lexicon:
 
     def __init__(self, settings: TextSettings) -> None:
         self._rules = Memo(lambda lang: _Rules(lang, settings))
-        self._entries = Memo(lambda lang: Memo(lambda form: self._entry(form, lang)), capacity=64)
+        self._entries = Memo(lambda lang: Memo(partial(self._entry, lang), capacity=300_000), capacity=64)
+        self._rules_for_ascii = Memo(lambda lang: self._rules_for("Latn", lang))
 
     def __getitem__(self, lang: str) -> Memo[Entry]:
         return self._entries[lang]
 
-    def _entry(self, form: str, lang: str) -> Entry:
-        if form.startswith(SYMBOL):
+    def _entry(self, lang: str, form: str) -> Entry:
+        if form[0] == SYMBOL:
             return self._rules[lang].symbol(form[1:].lower())
         word = form.removeprefix("#")
-        script = script_of(word if word.isascii() else fold(word))
-        if script is not None and script not in scripts_of(lang):
-            lang = MAIN_LANGUAGE[script]  # the post's own stemmer and stop list would not match it
-        return self._rules[lang].entry(word, script)
+        rules = self._rules_for_ascii[lang] if word.isascii() else self._rules_for(script_of(fold(word)), lang)
+        return rules.entry(word)
+
+    def _rules_for(self, script: str | None, lang: str) -> "_Rules":
+        """A word in a foreign script would match neither the stemmer nor the stop list of its post's language."""
+        return self._rules[lang if script is None or script in scripts_of(lang) else MAIN_LANGUAGE[script]]
 
 
 class _Rules:
@@ -61,29 +65,30 @@ class _Rules:
         self._lang = lang
         self._settings = settings
         self._stem = stemmer(lang) if settings.stem else str
+        self._shortens = settings.stretched == "shorten" and lang not in ("zh", "ja", "ko")
         self._stop_words = function_words(lang) if settings.stop_words else frozenset()
         self._drops_fillers = settings.stop_words and settings.fillers == "drop"
         if self._drops_fillers:
             self._stop_words |= fillers(lang) | fillers("all") | fillers("borrowed")
 
-    def entry(self, word: str, script: str | None) -> Entry:
+    def entry(self, word: str) -> Entry:
         spelling = lower(word, self._lang)
-        written = text = normalize(word, self._lang) or spelling
+        written = text = spelling if spelling.isascii() else normalize(word, self._lang) or spelling
         if len(text) > LONGEST_WORD:
             return Entry(text, text, spelling, False)
-        if self._settings.stretched == "shorten" and script not in ("Hani", "Kana", "Hang"):
-            text = self._shortened(text)
-        standard = self._with_accents(text)
-        stem = self._stem(standard) or standard
         if word in _ACRONYMS and self._lang == "en":
             return Entry(text, text, spelling, text not in self._own_stop_words)
+        if self._shortens and _MAYBE_STRETCHED.search(text):
+            text = self._shortened(text)
+        standard = self._accented.get(text, text)
+        stem = self._stem(standard) or standard
         is_empty = (
             text in self._stop_words
             or standard in self._stop_words
             or ("'" in text and _ENGLISH_CLITIC.sub("", text) in self._stop_words)
             or stem in self._own_stop_stems
-            or (len(text) <= 3 and _ONE_LETTER.fullmatch(text))
-            or _QUANTITY.fullmatch(text)
+            or (len(text) == 1 if text.isascii() else _ONE_LETTER.fullmatch(text))
+            or (not text[0].islower() and _QUANTITY.fullmatch(text))
             or (self._drops_fillers and is_laughter(written))
         )
         return Entry(text, stem, spelling, not is_empty)
@@ -105,12 +110,9 @@ class _Rules:
         known = common_words(self._lang)
         return max([*map("".join, product(*choices)), word], key=lambda spelling: known.get(fold(spelling), 0))
 
-    def _with_accents(self, word: str) -> str:
-        """Posts often drop accents, and `policia` would not get the stem of `policía`."""
-        return self._accented.get(word, word) if word.isascii() or self._lang == "el" else word
-
     @cached_property
     def _accented(self) -> dict[str, str]:
+        """Posts often drop accents, and `policia` would not get the stem of `policía`."""
         restores = self._settings.stem and self._lang not in ("en", "vi", "tr")
         return accented_spellings(self._lang) if restores and scripts_of(self._lang) & {"Latn", "Grek"} else {}
 
@@ -125,4 +127,4 @@ class _Rules:
 
     @cached_property
     def _own_stop_stems(self) -> frozenset[str]:
-        return frozenset(self._stem(self._with_accents(word)) for word in self._own_stop_words)
+        return frozenset(self._stem(self._accented.get(word, word)) for word in self._own_stop_words)

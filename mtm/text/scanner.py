@@ -6,18 +6,17 @@ belongs to no language (an emoji, a handle, a link's host) has `SYMBOL` in front
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import regex
 
 from mtm.text.memo import Memo
+from mtm.text.scans import Piece, Scan, Scans
 from mtm.text.segment import segment
 from mtm.text.settings import TextSettings
 
 SYMBOL = "\0"
-Piece = tuple[int, int, str]
 
 _TAG_NAMES = (
     "a|abbr|b|blockquote|body|br|center|code|del|div|em|figure|font|h[1-6]|head|hr|html|i|iframe|img|li|ol|p|pre|s"
@@ -50,7 +49,7 @@ _TOKEN = regex.compile(
         |(?<![\w.-])(?:[a-z0-9-]{{1,63}}\.){{1,5}}
           (?:[a-z]{{2,6}}/{_ADDRESS}+|(?:com|org|net|edu|gov)(?:\.[a-z]{{2}})?\b))
     | (?P<skipped>(?<![\w.+-])[A-Za-z0-9_.+-]{{1,64}}@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+  # an e-mail address
-        |[:;=]['-]?[DPpOoSsv]\b|h(?:t|tt|ttps?)?:?(?=…))                             # a smiley; a link cut short
+        |[:;=]['-]?[DPpOoSsv]\b|ht(?:t|tps?)?:?(?=…))                                 # a smiley; a link cut short
     | (?P<handle>[@＠](?:[A-Za-z0-9_]+(?:(?:[.@-][A-Za-z0-9_]+)*\.[a-z]{{2,}}\b)?|[\w-]{{1,30}})
         |(?<![\w/])/?u/[\w-]+)
     | (?P<emoji>\p{{Regional_Indicator}}{{2}}|(?![©®™]){_PICTURE}(?:\u200d{_PICTURE})*|\[\p{{Han}}{{1,4}}\](?!\())
@@ -65,12 +64,9 @@ _TOKEN = regex.compile(
 )
 
 
-class Scan(NamedTuple):
-    """The words of one post, as parallel lists. Offsets count code points."""
-
-    starts: list[int]
-    ends: list[int]
-    forms: list[str]
+# Shortcuts that agree with `_TOKEN` on the commonest chunks, at a fifth of its cost.
+_PLAIN_WORD = re.compile(r"""["(¡¿“]*(#?)(?!(?i:ht|ftp|www))([A-Za-zÀ-ÖØ-öø-žА-џ]+)[.,!?:;)"…”]*""")
+_PLAIN_LINK_OR_HANDLE = re.compile(r"https?://[A-Za-z0-9./]*|@[A-Za-z0-9_]+:?")
 
 
 class Scanner:
@@ -79,14 +75,15 @@ class Scanner:
     def __init__(self, settings: TextSettings, segmented: bool = True) -> None:
         self._settings = settings
         self._segmented = segmented
-        self._pieces = Memo(partial(self._split, japanese=False))
+        self._drops_links_and_handles = settings.links == settings.handles == "drop"
+        self._pieces = Memo(partial(self._split, japanese=False), capacity=400_000)
         self._japanese_pieces = Memo(partial(self._split, japanese=True))
 
     def scan(self, text: str, lang: str | None = None) -> Scan:
         pieces = self._japanese_pieces if lang == "ja" else self._pieces
         starts, ends, forms = scan = Scan([], [], [])
         offset = 0
-        for chunk in self._chunks(text):
+        for chunk in self._spaced(text).split(" "):
             for start, end, form in pieces[chunk]:
                 starts.append(offset + start)
                 ends.append(offset + end)
@@ -94,22 +91,23 @@ class Scanner:
             offset += len(chunk) + 1
         return scan
 
-    def forms(self, text: str) -> list[str]:
-        """The forms of `scan`, for callers that need no offsets."""
-        pieces = self._pieces
-        return [form for chunk in self._chunks(text) for _, _, form in pieces[chunk]]
+    def scan_many(self, texts: Sequence[str], lang: str | None = None) -> Scans:
+        return Scans.of(list(map(self._spaced, texts)), self._japanese_pieces if lang == "ja" else self._pieces)
 
-    def _chunks(self, text: str) -> list[str]:
-        if self._settings.markup == "strip" and ("<" in text or "](" in text):
+    def _spaced(self, text: str) -> str:
+        """The text with spaces in place of its markup and line breaks."""
+        if ("<" in text or "](" in text) and self._settings.markup == "strip":
             text = _MARKUP.sub(_blank, text)
-        return text.replace("\n", " ").split(" ")
+        return text.replace("\n", " ")
 
     def _split(self, chunk: str, japanese: bool) -> tuple[Piece, ...]:
-        if chunk.isascii():
-            if chunk.isalpha():
-                return ((0, len(chunk), chunk),)
-            if chunk[:-1].isalpha() and chunk[-1] in ".,!?)":
-                return ((0, len(chunk) - 1, chunk[:-1]),)
+        if chunk.isascii() and chunk.isalpha():
+            return ((0, len(chunk), chunk),)
+        plain = _PLAIN_WORD.fullmatch(chunk)
+        if plain and (not plain[1] or self._settings.hashtags == "keep"):
+            return ((plain.start(2), plain.end(2), plain[1] + plain[2]),)
+        if self._drops_links_and_handles and _PLAIN_LINK_OR_HANDLE.fullmatch(chunk):
+            return ()
         if "&" in chunk and self._settings.markup == "strip":
             decoded, offsets = _decode_entities(chunk)
             return tuple((offsets[start], offsets[end], form) for start, end, form in self._find(decoded, japanese))

@@ -12,7 +12,7 @@ MAIN_LANGUAGE = {
     "Armn": "hy", "Ethi": "am", "Thaa": "dv",
 }  # fmt: skip
 _SEVERAL_SCRIPTS = {
-    "zh": "Hani", "yue": "Hani", "ja": "Hani Kana", "ko": "Hang Hani", "sr": "Cyrl Latn", "bs": "Cyrl Latn",
+    "zh": "Hani", "yue": "Hani", "ja": "Hani Kana", "ko": "Hang", "sr": "Cyrl Latn", "bs": "Cyrl Latn",
     "sh": "Cyrl Latn", "uz": "Cyrl Latn", "kk": "Cyrl Latn", "ku": "Arab Latn", "pa": "Arab Guru",
 }  # fmt: skip
 _FIRST_LETTER = regex.compile(

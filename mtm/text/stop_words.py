@@ -1,9 +1,8 @@
 """The words that say nothing of a topic: function words, chat fillers and laughter."""
 
+import re
 from functools import cache
 from importlib.resources import files
-
-import regex
 
 from mtm.text.frequencies import common_words
 from mtm.text.normal import fold, normalize
@@ -24,19 +23,20 @@ _ARABIC_WORDS_AFTER_WAW = (
     "فوق",
     "دي",
 )  # would spell a content word
-_LAUGHTER = regex.compile(
+_LONGEST_LAUGH = 100
+_LAUGHTER = re.compile(
     r"""
-      (?:a|bw?a|mua|mwa)?(?:[hj]+a+){2}[hjaks]*|a(?:[hj]a?){2,}[hja]*|(?:[hj]+e+){2}[hje]*|(?:[hj]+i+){2}[hji]*
-    | (?:h+o+){2}[ho]*|(?:j+o+){3}[jo]*|(?:hu+[ae]*){2,}h?|[hj][hja]{4,}|l+o+l+(?:o+l+)*[sz]?|lmf?a+o+|x+d+
-    | k{3,}|(?:rs){2,}r?|(?:wk){2,}w?|w{3,}|(?:xo){2,}x?|[ао]?(?:х+[аеи]+){2}[хаеи]*|а(?:ха?){2,}[ха]*
+      (?:a|bw?a|mua|mwa)?(?:[hj]+a+){2}[hjaks]*|a(?:[hj]a?){2}[hja]*|(?:[hj]+e+){2}[hje]*|(?:[hj]+i+){2}[hji]*
+    | (?:h+o+){2}[ho]*|(?:j+o+){3}[jo]*|(?:hu+[ae]*){2,}h?|[hj][hja]{4,}|l+(?:o+l+)+[sz]?|lmf?a+o+|x+d+
+    | k{3,}|(?:rs){2,}r?|(?:wk){2,}w?|w{3,}|(?:xo){2,}x?|[ао]?(?:х+[аеи]+){2}[хаеи]*|а(?:ха?){2}[ха]*
     | ه{3,}|خ{3,}|(?:ها){2,}|ח{3,}|(?:χα){2,}χ?|[哈呵嘿嘻]{2,}|[ㅋㅎㅠㅜ\u110f\u1112\u1172\u116e]+|(?:हा){2,}
     """,
-    regex.VERBOSE,
+    re.VERBOSE,
 )
 
 
 def is_laughter(folded: str) -> bool:
-    return _LAUGHTER.fullmatch(folded) is not None
+    return len(folded) <= _LONGEST_LAUGH and _LAUGHTER.fullmatch(folded) is not None
 
 
 @cache

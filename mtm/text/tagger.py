@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import partial
+
+import numpy as np
 
 from mtm.text.evidence import Evidence, WordEvidence
-from mtm.text.memo import Memo
 from mtm.text.profile import LanguageProfile
-from mtm.text.scanner import Scan
+from mtm.text.scans import Scan, Scans
 
 # A post is mixed when some stretch of it has this much evidence, in nats, for another language.
 NEEDED_EVIDENCE = 4.0
 ENGLISH_DISCOUNT = 1.8  # writers borrow from English most, and the other lists count the loans as their own
 SHORT_POST = 18
 EVIDENCE_PER_LOG_LENGTH = 8.0  # a longer post has more chances of a stray match
-NAME_WEIGHT = 0.5
+NAME_WEIGHT = 0.6
+LONG_NAME_WEIGHT = 0.3  # of each word in a run of capitalised words
+_STEPS_PER_NAT = 64
 
 SWITCH = 0.25  # the chance that the next word of a mixed post is in another language
 SWITCH_AT_BREAK = 0.4  # and after punctuation, a link or an emoji
@@ -25,13 +27,18 @@ class Tagger:
     def __init__(self, profile: LanguageProfile) -> None:
         self._evidence = WordEvidence(profile)
         self._languages = self._evidence.languages
-        self._best_gains = {lang: Memo(partial(self._best_gain, lang=lang)) for lang in self._languages}
+
+    def suspects(self, scans: Scans, lang: str) -> list[int]:
+        """The posts that `other_languages` might find mixed. It rules out most, and quickly."""
+        gains = self._evidence.gains[lang]
+        by_form = np.array(list(map(gains.__getitem__, scans.forms))).reshape(-1, len(self._languages))
+        most = scans.sums(np.ceil(by_form.clip(min=0) * _STEPS_PER_NAT).astype(np.int32)) / _STEPS_PER_NAT
+        needed = _needed_evidence(np.diff(scans.offsets))[:, None] - ENGLISH_DISCOUNT * np.equal(self._languages, "en")
+        return np.flatnonzero((most + 1 / _STEPS_PER_NAT >= needed).any(axis=1)).tolist()
 
     def other_languages(self, scan: Scan, lang: str) -> list[str]:
-        """The languages besides `lang` that some stretch of the post is plainly in."""
-        needed = NEEDED_EVIDENCE + EVIDENCE_PER_LOG_LENGTH * math.log(max(1, len(scan.forms) / SHORT_POST))
-        if sum(map(self._best_gains[lang].__getitem__, scan.forms)) < needed - ENGLISH_DISCOUNT:
-            return []  # where most posts end
+        """The languages besides `lang` that some stretch of a post with words is plainly in."""
+        needed = float(_needed_evidence(len(scan.forms)))
         weights = _weights(scan)
         gains = list(map(self._evidence.gains[lang].__getitem__, weights))
         return [
@@ -60,8 +67,9 @@ class Tagger:
         gaps = zip(scan.ends, scan.starts[1:], strict=False)
         return _forward_backward(likelihoods, [SWITCH_AT_BREAK if start - end > 1 else SWITCH for end, start in gaps])
 
-    def _best_gain(self, form: str, lang: str) -> float:
-        return max(self._evidence.gains[lang][form])
+
+def _needed_evidence(words: int | np.ndarray) -> np.ndarray:
+    return NEEDED_EVIDENCE + EVIDENCE_PER_LOG_LENGTH * np.log(np.maximum(1, words / SHORT_POST))
 
 
 def _weights(scan: Scan) -> dict[str, float]:
@@ -71,7 +79,10 @@ def _weights(scan: Scan) -> dict[str, float]:
     for index, form in enumerate(scan.forms):
         if capitals[index]:
             opens_sentence = index == 0 or scan.starts[index] - scan.ends[index - 1] > 1
-            weights.setdefault(form, 1.0 if opens_sentence and not capitals[index + 1] else NAME_WEIGHT)
+            if capitals[index + 1] or (capitals[index - 1] and not opens_sentence):
+                weights.setdefault(form, LONG_NAME_WEIGHT)
+            else:
+                weights.setdefault(form, 1.0 if opens_sentence else NAME_WEIGHT)
         else:
             inside_name = len(form) <= 3 and capitals[index - 1] and capitals[index + 1]  # Rio de Janeiro
             weights.setdefault(form, 0.0 if inside_name else 1.0)
