@@ -59,7 +59,7 @@ def _entries(request: Request) -> Iterator[Entry]:
         return dictd.read(request)
     if re.match(r"\s*<(\?xml|!DOCTYPE|!--|TEI)", head):
         return tei.read(request)
-    if re.match(r'\s*(\[\s*)?\{\s*"', head):
+    if re.search(r'^\s*\{\s*"\w+"\s*:', head[:4096], re.MULTILINE):
         return wiktextract.read(request)
     sample = [line for line in head.splitlines() if not is_comment(line)][:_SAMPLE_LINES]
     if 2 * sum(bool(cedict.ENTRY.fullmatch(line)) for line in sample) > len(sample):

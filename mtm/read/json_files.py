@@ -26,12 +26,24 @@ def json_lines(text: Text) -> Iterator[Row]:
             yield number, line
         elif UNDECODABLE in line:
             yield number, BadRecord(text.wrong_encoding, line)
+        elif (record := _lone_object(line)) is not None:
+            yield number, record
         else:
             yield from _line_rows(number, line)
 
 
+def _lone_object(line: str) -> Record | None:
+    """The quick way through the usual line, which is one whole object."""
+    try:
+        value, end = _DECODER.raw_decode(line)
+    except _PARSE_ERRORS:
+        return None
+    usual = type(value) is dict and line[end:] in ("\n", "\r\n")
+    return value if usual and not _too_deep(value, line) else None
+
+
 def _line_rows(number: int, line: str) -> Iterator[Row]:
-    """A line is one record, unless a collector left out a line end or wrote a page as a list."""
+    """Any other line: a bad one, or several records where a collector left out a line end or wrote a list."""
     at = 0
     while found := _NEXT_VALUE.search(line, at):
         start = found.start()

@@ -1,12 +1,11 @@
 """Languages as people write them in tables and titles: by tag, or by name."""
 
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 
 from mtm.text.tags import normalize_tag
 
 
-@lru_cache(maxsize=4096)
 def language_code(tag_or_name: str) -> str | None:
     """The normalised code of a tag such as `es-MX`, or of an English name such as `Spanish`."""
     written = unicodedata.normalize("NFKC", tag_or_name).strip()

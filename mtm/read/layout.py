@@ -123,7 +123,7 @@ def _table_layout(file: InputFile, head: str, settings: InputSettings) -> Layout
 
     def known_names(names: list[str]) -> int:
         folded = set(map(fold_name, names))
-        if _platform_of([dict.fromkeys(names, "")], settings):
+        if _platform_of([dict.fromkeys(folded, "")], settings):
             return len(wanted) + 1
         return len(folded.intersection(wanted)) if wanted[0] in folded else 0
 
@@ -142,7 +142,10 @@ def _table_layout(file: InputFile, head: str, settings: InputSettings) -> Layout
     for name, count in Counter(header.names).items():
         if count > 1 and fold_name(name) in wanted:
             raise UserError(f"{file.name} has {count} columns called {name!r}; rename all but one")
-    return Layout("csv", header)
+    folded = tuple(map(fold_name, header.names))  # platforms look for their names in lower case
+    return Layout(
+        "csv", replace(header, names=folded) if _platform_of([dict.fromkeys(folded, "")], settings) else header
+    )
 
 
 def _checked(layout: Layout, file: InputFile, settings: InputSettings) -> Layout:

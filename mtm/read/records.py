@@ -101,8 +101,10 @@ def to_batches(records: Iterable[Post | Reject]) -> Iterator[pa.RecordBatch]:
     chars = 0
     for record in records:
         if isinstance(record, Post):
-            rows.append((*record, None, None))
-            chars += len(record.text) + sum(len(value) for value in record.kept if value)
+            rows.append(record + (None, None))
+            chars += len(record.text)
+            if record.kept:
+                chars += sum(len(value) for value in record.kept if value)
         else:
             rows.append((None,) * (len(RECORD_SCHEMA) - len(record)) + record)
         if len(rows) >= BATCH_ROWS or chars >= BATCH_CHARS:

@@ -21,7 +21,7 @@ class InputSettings(Section):
     """Encoding of the posts' files."""
     dictionary_encoding: str = "utf-8"
     """Encoding of the dictionaries."""
-    text_column: str | None = Field(None, min_length=1)
+    text_column: str | None = Field(default=None, min_length=1)
     """Column or dotted path of the text. Unset: `text`, or the platform's field."""
     id_column: str | None = None
     """Column of the id. Unset: `id`, or the platform's field. Empty: make ids from the content."""
@@ -45,7 +45,7 @@ class InputSettings(Section):
     """How to read 01/02/2024. `auto` follows the file's other dates, and refuses if they do not tell."""
     timezone: str = "UTC"
     """Zone of times that state none, such as `Asia/Shanghai`."""
-    max_rejected_share: float = Field(0.2, ge=0, le=1)
+    max_rejected_share: float = Field(default=0.2, ge=0, le=1)
     """Training fails when more than this share of the records cannot be read."""
 
     @field_validator("format")

@@ -63,6 +63,8 @@ def order_shown_by(value: Any) -> str | None:
 def _parse(value: Any, order: str) -> datetime:
     if isinstance(value, str) and len(value) <= _MAX_CHARS:
         return _parse_text(value.strip(), order)
+    if type(value) is datetime:
+        return value
     if isinstance(value, datetime):  # pandas' subclass has nanoseconds, which the output has not
         return datetime.combine(value.date(), value.timetz())
     if isinstance(value, date):
@@ -88,11 +90,12 @@ def _parse_number(number: Decimal) -> datetime:
 
 
 def _parse_text(text: str, order: str) -> datetime:
-    if _NUMBER.fullmatch(text):
-        return _parse_number(Decimal(text.replace(",", ".")))
-    if match := _TWITTER.fullmatch(text):
-        month, day, clock, offset, year = match.groups()
-        text = f"{year}-{_MONTHS.index(month) + 1:02}-{day}T{clock}{offset}"
+    if text[4:5] != "-":  # anything but the usual ISO date
+        if _NUMBER.fullmatch(text):
+            return _parse_number(Decimal(text.replace(",", ".")))
+        if match := _TWITTER.fullmatch(text):
+            month, day, clock, offset, year = match.groups()
+            text = f"{year}-{_MONTHS.index(month) + 1:02}-{day}T{clock}{offset}"
     try:
         return datetime.fromisoformat(text)
     except ValueError:

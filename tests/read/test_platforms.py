@@ -239,3 +239,14 @@ def test_a_cut_real_dump_keeps_its_earlier_posts(read, real_formats, name):
         assert len(posts) >= kept
         assert rejects or b"\n" in content[size - 1 : size + 2] or name.endswith(".csv")
         kept = len(posts)
+
+
+def test_a_platform_table_saved_again_with_other_header_case(read_clean):
+    content, expected = CSV_DUMPS["bluesky"]
+    header, rows = content.split("\n", 1)
+    assert fields(read_clean(f"{header.replace('_', ' ').title()}\n{rows}")) == expected
+
+
+def test_a_telegram_entry_of_an_unknown_type_is_listed(read):
+    posts, [reject] = read([{"id": 7, "messages": [*MESSAGES, MESSAGES[1] | {"type": "story"}]}])
+    assert fields(posts) == chat_posts(7) and "neither message nor service" in reject.reason

@@ -22,10 +22,10 @@ def _joined(text: Any) -> Any:
 
 
 def _drafts(message: Record) -> Iterator[Draft]:
-    if "type" not in message:
-        raise BadRecord("no type field")
-    if message["type"] != "message":
+    if message.get("type") == "service":
         return
+    if message.get("type") != "message":
+        raise BadRecord("its type is neither message nor service")
     chat = dig(message, ENVELOPE, "id")
     if chat is None:
         chat = dig(message, ENVELOPE, "name")
