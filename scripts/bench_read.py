@@ -103,7 +103,7 @@ def report_memory(lines: list[str], folder: Path) -> None:
     """The same tweets over and over, so that the file grows and the vocabulary does not."""
     content = "".join(lines[::10]).encode()
     print("\n| posts | MB before gzip | peak memory, MB |\n| --- | --- | --- |")
-    for copies in (1, 8):
+    for copies in (1, 4, 16):
         path = folder / "tweets.jsonl.gz"
         path.write_bytes(gzip.compress(content, 1) * copies)
         with multiprocessing.get_context("spawn").Pool(1) as pool:
