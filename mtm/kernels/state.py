@@ -1,0 +1,128 @@
+"""The arrays that a sweep works on.
+
+D documents, N tokens, V words, K topics, L languages. Background words, when they are on, are one more column
+after the topics. Rows of floats are padded to whole vectors. A part that is off has empty arrays.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtm.kernels.vector import aligned_zeros
+
+
+class Sparse(NamedTuple):
+    """Compressed rows: row r holds columns[offsets[r]:offsets[r + 1]] and the values beside them."""
+
+    offsets: np.ndarray  # int32
+    columns: np.ndarray  # int32
+    values: np.ndarray  # float32
+
+    @classmethod
+    def empty(cls, rows: int = 0) -> "Sparse":
+        return cls(np.zeros(rows + 1, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32))
+
+    @classmethod
+    def of(cls, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, height: int) -> "Sparse":
+        """From cells in any order of rows; each row keeps the order of its own."""
+        order = np.argsort(rows, kind="stable")
+        offsets = offsets_of(np.bincount(rows, minlength=height))
+        return cls(offsets, columns[order].astype(np.int32), values[order].astype(np.float32))
+
+    def row_of_cells(self) -> np.ndarray:
+        return owners(self.offsets)
+
+    def take(self, rows: np.ndarray) -> "Sparse":
+        offsets, cells = gather(self.offsets, rows)
+        return Sparse(offsets, self.columns[cells], self.values[cells])
+
+    @classmethod
+    def stack(cls, parts: "list[Sparse]") -> "Sparse":
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        return cls(offsets, np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts]))
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    offsets = np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    if offsets[-1] > np.iinfo(np.int32).max:
+        raise OverflowError("a shard holds more than 2^31 entries; raise --shards")
+    return offsets.astype(np.int32)
+
+
+def owners(offsets: np.ndarray) -> np.ndarray:
+    """For each cell, the row that it is in."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def gather(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets that the given rows would have by themselves, and the positions of their cells."""
+    lengths = offsets[rows + 1] - offsets[rows]
+    taken = offsets_of(lengths)
+    return taken, np.repeat(offsets[rows] - taken[:-1], lengths) + np.arange(taken[-1], dtype=np.int32)
+
+
+class Tokens(NamedTuple):
+    offsets: np.ndarray  # int32 (D + 1): each document's tokens
+    words: np.ndarray  # int32 (N): changes where a token's language is sampled
+    topics: np.ndarray  # uint16 (N)
+    paths: np.ndarray  # int32 (N), with a tree only: the token's leaf, or -1 for a word under the root
+
+
+class Tables(NamedTuple):
+    """p(word | topic) is weights[word, topic] / totals[group[word], topic].
+
+    Both hold counts plus their prior, as floats that a sweep moves by one. Exact counts come from the assignments.
+    """
+
+    weights: np.ndarray  # float32 (V, padded)
+    totals: np.ndarray  # float32 (groups, padded)
+    group: np.ndarray  # uint8 (V): the word's language, or 0 where languages share their distributions
+
+
+class Priors(NamedTuple):
+    """What a document adds to its own topic counts."""
+
+    topics: int
+    alpha: np.ndarray  # float32 (padded), zero past the topics
+    linked: Sparse  # (D, K): counts transferred by soft links, frozen during a sweep
+    tuple_starts: np.ndarray  # int32 (D): the tokens of a document and of those hard-linked to it, which are adjacent
+    tuple_ends: np.ndarray
+    delta: np.ndarray  # float32 (2): prior counts of background and of topic words
+
+
+class Mixing(NamedTuple):
+    """Documents in several languages, and the U tokens whose language is sampled."""
+
+    mixed: np.ndarray  # bool (D)
+    uncertain: np.ndarray  # int32 (U): positions of tokens, ascending
+    readings: Sparse  # (U, V): each one's candidate words, with their prior probability
+    language: np.ndarray  # uint8 (V)
+    gamma: np.ndarray  # float32 (L)
+
+
+class Tree(NamedTuple):
+    """VocLink's Dirichlet tree. Each translation pair is a node with two leaves."""
+
+    offsets: np.ndarray  # int32 (V + 1): each word's leaves
+    sibling: np.ndarray  # int32 (leaves)
+    word: np.ndarray  # int32 (leaves)
+    counts: np.ndarray  # int32 (leaves, columns)
+    beta_root: np.float32
+    beta_leaf: np.float32
+
+    @classmethod
+    def none(cls) -> "Tree":
+        nothing = np.zeros(0, np.int32)
+        return cls(nothing, nothing, nothing, np.zeros((0, 0), np.int32), np.float32(0), np.float32(0))
+
+
+class Scratch(NamedTuple):
+    document: np.ndarray  # float32 (padded): the document's counts plus its prior
+    factor: np.ndarray  # float32 (padded): the same over the topics' totals
+    running: np.ndarray  # float32 (padded)
+    languages: np.ndarray  # float32 (L): the document's tokens per language, plus gamma
+    choices: np.ndarray  # float32: running weights of a token's readings or paths
+
+    @classmethod
+    def sized(cls, width: int, languages: int, choices: int) -> "Scratch":
+        return cls(*(aligned_zeros(size) for size in (width, width, width, languages, max(languages, choices))))
