@@ -1,0 +1,1 @@
+"""The models' parts, in NumPy. They know nothing of Spark."""

@@ -1,0 +1,135 @@
+"""The sections of the configuration that choose a model's parts."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mtm.settings import Section
+
+
+class VocabularySettings(Section):
+    """Which words are modelled."""
+
+    min_count: int = Field(default=2, ge=1)
+    """The fewest occurrences of a word, counting each distinct text once."""
+    max_words: int = Field(default=100_000, ge=1, le=5_000_000)
+    """The most words per language; the commonest are kept."""
+    drop_commonest: int = Field(default=0, ge=0)
+    """Leave out this many of each language's commonest words. It ruins short texts."""
+    pool_languages: bool = False
+    """Give all languages one vocabulary, whose language is `mul`. For `lda` only."""
+
+
+class TranslationSettings(Section):
+    """How dictionaries tie the languages' words together."""
+
+    prior: Literal["none", "counts", "tree"] = "none"
+    """What a word's distribution takes from its translations: nothing, their counts, or VocLink's tree."""
+    weight: float = Field(default=0.5, ge=0, le=1e3)
+    """With `counts`, how much of its counts a word lends to its translations in each language."""
+    identical: bool = True
+    """A string that occurs in two languages, such as a name or a hashtag, is its own translation."""
+    unseen: bool = False
+    """Score a word outside the vocabulary by its translations inside it."""
+    min_coverage: float = Field(default=0.02, ge=0, le=1)
+    """The least share of a language's tokens that its dictionaries must have an entry for."""
+
+
+class DocumentSettings(Section):
+    """How posts become the documents that the model is fitted on. Every post is scored by itself all the same."""
+
+    unit: Literal["post", "conversation"] = "post"
+    """Fit on single posts, or on conversations found from `conversation_id` and reply chains."""
+    max_posts: int = Field(default=200, ge=1)
+    """A longer conversation is cut, in order of time, into documents of this many posts."""
+    copies: Literal["merge", "keep"] = "merge"
+    """Fit on each distinct text once, or on every copy."""
+
+
+class LinkSettings(Section):
+    """Links between documents in different languages."""
+
+    hard: bool = False
+    """Documents with the same value in `--pair-column` share their topic counts. Naming that column turns it on."""
+    soft: bool = False
+    """Link documents by the dictionary Jaccard of their words."""
+    weight: float = Field(default=1.0, ge=0, le=1e3)
+    """The weight of the linked documents' topic counts in a document's prior."""
+    max_per_document: int = Field(default=10, ge=1, le=5000)
+    """The most soft links from one document; the most similar are kept."""
+    overlap: Literal["matched", "idf", "pairs"] = "matched"
+    """The intersection: the fewer of the two sides' matched words, the same weighted by IDF, or translation pairs."""
+    threshold: float = Field(default=0.6, ge=0, le=1)
+    """Keep links whose similarity is above this share of the greatest. Annealing ignores it."""
+    scope: Literal["document", "corpus"] = "document"
+    """Take the greatest similarity from the document's own links, or from all those of its language."""
+    anneal: Literal["none", "fixed", "adaptive"] = "none"
+    """Sharpen unfocused links during sampling: at every interval, or when the language identification score rose."""
+    temperature: float = Field(default=0.9, ge=0.1, le=1)
+    """Each annealing step raises the weights to the power of one over this."""
+    anneal_every: int = Field(default=10, ge=1)
+    """Sweeps between annealing steps."""
+    anneal_until: int = Field(default=400, ge=0)
+    """Sweeps after the warm start at which the fixed schedule stops."""
+    score_every: int = Field(default=1, ge=1)
+    """Sweeps between the adaptive schedule's language identification scores. Each ends a round."""
+
+
+class PriorSettings(Section):
+    """Dirichlet priors."""
+
+    alpha: float = Field(default=0.1, ge=1e-6, le=1e4)
+    """Per topic, on a document's topics."""
+    beta: float = Field(default=0.01, ge=1e-6, le=1e4)
+    """Per word, on a topic's words."""
+    gamma: float = Field(default=1.0, ge=1e-6, le=1e4)
+    """Per language, on a mixed document's languages."""
+    background: bool = False
+    """Give each language a distribution of background words that belong to no topic."""
+    delta: float = Field(default=1.0, ge=1e-6, le=1e4)
+    """On a document's choice between background and topic words."""
+    beta_root: float = Field(default=0.01, ge=1e-6, le=1e4)
+    """VocLink: from the root to a translation pair."""
+    beta_leaf: float = Field(default=100.0, ge=1e-6, le=1e6)
+    """VocLink: from a pair to each of its words."""
+    learn: tuple[Literal["alpha", "beta", "gamma", "delta"], ...] = ()
+    """The priors to fit by Newton-Raphson: alpha per topic, beta and gamma per language, and delta."""
+    learn_every: int = Field(default=200, ge=1)
+    """Sweeps between those fits."""
+
+
+class SamplerSettings(Section):
+    """The course of sampling."""
+
+    warm_sweeps: int = Field(default=100, ge=0)
+    """Sweeps of the warm start, at most a fifth of `sweeps`. With 0, topics start at random."""
+    warm_tokens: int = Field(default=2_000_000, ge=1, le=500_000_000)
+    """The size of the warm start's sample."""
+    merge_translations: bool = True
+    """In the warm start, merge each word into its commonest translation."""
+    sample_languages: bool = True
+    """Sample the language of uncertain words in mixed posts; otherwise each keeps its likeliest."""
+    exchange_every: int | None = Field(default=None, ge=1)
+    """Sweeps between exchanges of counts among shards. By default it follows from the size of a shard."""
+    refresh_every: int = Field(default=5, ge=1)
+    """Sweeps after which a shard renews its link and translation priors from its own assignments."""
+    average_share: float = Field(default=0.0, ge=0, le=1)
+    """The model's counts are the mean over this last share of the sweeps; with 0, the last sweep's."""
+
+
+class InferenceSettings(Section):
+    """How a post's topics are found once the model is fitted."""
+
+    method: Literal["expected", "sampled"] = "expected"
+    """A fixed-point iteration on expected counts, or Gibbs sampling seeded from the seed and the text."""
+    steps: int = Field(default=30, ge=1)
+    """Its steps, or sweeps."""
+
+
+class AlignmentSettings(Section):
+    """When a topic counts as shared between languages."""
+
+    rule: Literal["scaled", "paper"] = "scaled"
+    """Ask for evidence in proportion to the topic's size, or for one bridging document as Peng et al. do."""
+    presence: float = Field(default=0.2, gt=0, lt=1)
+    """A topic is present in a document when its share there is above this."""

@@ -1,0 +1,55 @@
+"""First assignments. From a random start, shards settle on different topics, so one task finds them first."""
+
+import numpy as np
+
+from mtm.kernels.infer import Frozen, infer_sampled
+from mtm.kernels.random import derive_seed
+from mtm.kernels.state import Tree
+from mtm.models.hyperparameters import Hyperparameters
+from mtm.models.sampler import Assignments, Neighbours, ShardSampler, count_assignments
+from mtm.models.shard import Shard
+from mtm.models.word_prior import WordPrior
+
+_FOLD_IN_SWEEPS = 5
+
+
+def warm_prior(language: np.ndarray, merged: np.ndarray) -> WordPrior:
+    """Words that are merged across languages need the languages to share one distribution per topic."""
+    return WordPrior.flat(language, pooled=bool((merged != np.arange(len(merged))).any()))
+
+
+def warm_start(
+    sample: Shard, merged: np.ndarray, prior: WordPrior, hyper: Hyperparameters, sweeps: int, seed: int
+) -> np.ndarray:
+    """The counts after plain LDA on a sample in which each word is replaced by `merged[word]`."""
+    sample = sample._replace(words=merged[sample.words])
+    assignments = random_start(sample, prior.tree, hyper, derive_seed(seed, "warm"))
+    counts = count_assignments(assignments.tokens(sample), prior, hyper.columns)
+    sampler = ShardSampler(sample, assignments, counts, prior, hyper, Neighbours.none())
+    for number in range(sweeps):
+        sampler.sweep(derive_seed(seed, "warm", number))
+    return count_assignments(sampler.tokens, prior, hyper.columns)
+
+
+def random_start(shard: Shard, tree: Tree, hyper: Hyperparameters, seed: np.uint64) -> Assignments:
+    random = np.random.default_rng(seed)
+    return _with_topics(shard, random.integers(hyper.columns, size=len(shard.words), dtype=np.uint16), tree, random)
+
+
+def folded_start(
+    shard: Shard, merged: np.ndarray, phi: np.ndarray, tree: Tree, hyper: Hyperparameters, seed: np.uint64
+) -> Assignments:
+    """Topics drawn from the warm start's distributions."""
+    random, unused = np.random.default_rng(seed), np.zeros(0, np.float32)
+    model = Frozen(hyper.topics, phi, unused, unused.astype(np.uint8), hyper.padded_alpha(), hyper.gamma, hyper.delta)
+    seeds = random.integers(2**64, size=shard.documents, dtype=np.uint64)
+    topics = infer_sampled(shard.offsets, merged[shard.words], model, _FOLD_IN_SWEEPS, seeds).topics
+    return _with_topics(shard, topics, tree, random)
+
+
+def _with_topics(shard: Shard, topics: np.ndarray, tree: Tree, random: np.random.Generator) -> Assignments:
+    paths = np.zeros(0, np.int32)
+    if len(tree.offsets):
+        choices = np.diff(tree.offsets)[shard.words]
+        paths = np.where(choices > 0, tree.offsets[shard.words] + random.integers(choices.clip(1)), -1).astype(np.int32)
+    return Assignments(topics, shard.words[shard.uncertain], paths)

@@ -1,0 +1,114 @@
+"""The modelled words, and the step from analysed posts to word numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtm.kernels.state import Sparse, offsets_of, owners
+from mtm.models.settings import VocabularySettings
+
+POOLED = "mul"  # ISO 639's code for several languages
+WORD_COUNTS = pa.schema(
+    [("lang", pa.string()), ("stem", pa.string()), ("word", pa.string()), ("count", pa.int64()), ("posts", pa.int64())]
+)
+
+
+class Encoded(NamedTuple):
+    """The modelled tokens of some posts."""
+
+    offsets: np.ndarray  # each post's tokens
+    readings: Sparse  # each token's candidate words, likeliest first
+    positions: np.ndarray  # each token's place among all the posts' words
+
+    @property
+    def words(self) -> np.ndarray:
+        return self.readings.columns[self.readings.offsets[:-1]]
+
+
+def list_offsets(lists: pa.ListArray) -> np.ndarray:
+    return offsets_of(pc.list_value_length(lists).fill_null(0).to_numpy())
+
+
+def _keys(langs: pa.Array, stems: pa.Array, pooled: bool) -> pa.Array:
+    return stems if pooled else pc.binary_join_element_wise(langs, stems, " ")
+
+
+def count_words(words: pa.ListArray, pooled: bool) -> pa.Table:
+    """Tokens and posts of each spelling of each modelled stem. A post counts under its first spelling of a stem."""
+    modelled = words.flatten().field("modelled").to_numpy(zero_copy_only=False)
+    flat, post = words.flatten().filter(modelled), owners(list_offsets(words))[modelled]
+    stems = _keys(flat.field("lang"), flat.field("stem"), pooled).dictionary_encode().indices.to_numpy()
+    first = np.zeros(len(flat), np.int64)
+    first[np.unique(post.astype(np.int64) << 32 | stems, return_index=True)[1]] = 1
+    lang = pa.repeat(POOLED, len(flat)) if pooled else flat.field("lang")
+    tokens = pa.table([lang, flat.field("stem"), flat.field("spelling"), np.ones_like(first), first], WORD_COUNTS.names)
+    sums = tokens.group_by(["lang", "stem", "word"], use_threads=False).aggregate([("count", "sum"), ("posts", "sum")])
+    return sums.select(["lang", "stem", "word", "count_sum", "posts_sum"]).rename_columns(WORD_COUNTS.names)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    languages: tuple[str, ...]
+    table: pa.Table  # WORD_COUNTS; a word's number is its row
+
+    @classmethod
+    def select(cls, languages: tuple[str, ...], counts: pa.Table, settings: VocabularySettings) -> "Vocabulary":
+        languages = (POOLED,) if settings.pool_languages else languages
+        common = counts.filter(pc.field("count") >= settings.min_count).sort_by(
+            [("count", "descending"), ("stem", "ascending")]
+        )
+        parts = [
+            common.filter(pc.field("lang") == lang).slice(settings.drop_commonest, settings.max_words)
+            for lang in languages
+        ]
+        return cls(languages, pa.concat_tables(parts).combine_chunks())
+
+    def __len__(self) -> int:
+        return self.table.num_rows
+
+    @property
+    def pooled(self) -> bool:
+        return self.languages == (POOLED,)
+
+    @cached_property
+    def language(self) -> np.ndarray:
+        return pc.index_in(self.table["lang"], pa.array(self.languages)).to_numpy().astype(np.uint8)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return self.table["count"].to_numpy()
+
+    @cached_property
+    def _keys(self) -> pa.Array:
+        return _keys(self.table["lang"], self.table["stem"], self.pooled).combine_chunks()
+
+    def idf(self, posts: np.ndarray) -> np.ndarray:
+        """Inverse document frequency within each word's language, given the posts per language."""
+        return np.log((posts[self.language] + 1.0) / np.clip(self.table["posts"].to_numpy(), 1, None)).clip(0)
+
+    def find(self, langs: pa.Array | str, stems: pa.Array) -> np.ndarray:
+        """The number of each word, or -1."""
+        return pc.index_in(_keys(langs, stems, self.pooled), self._keys).fill_null(-1).to_numpy().astype(np.int32)
+
+    def encode(self, words: pa.ListArray, alternatives: bool = True) -> Encoded:
+        """A word is a token if its likeliest reading is modelled. Its other modelled readings are its candidates."""
+        flat = words.flatten()
+        likeliest = self.find(flat.field("lang"), flat.field("stem"))
+        positions = np.flatnonzero(flat.field("modelled").to_numpy(zero_copy_only=False) & (likeliest >= 0))
+        offsets = np.searchsorted(positions, list_offsets(words)).astype(np.int32)
+        rows, candidates, priors = np.arange(len(positions)), likeliest[positions], np.ones(len(positions), np.float32)
+        listed = flat.field("readings").take(positions)
+        if alternatives and not self.pooled and len(listed.flatten()):
+            readings, token = listed.flatten(), owners(list_offsets(listed))
+            found = self.find(readings.field("lang"), readings.field("stem"))
+            probability = readings.field("probability").to_numpy()
+            own = found == candidates[token]
+            priors[token[own]] = probability[own]
+            other = (found >= 0) & ~own
+            rows, candidates = np.r_[rows, token[other]], np.r_[candidates, found[other]]
+            priors = np.r_[priors, probability[other]]
+        return Encoded(offsets, Sparse.of(rows, candidates, priors, len(positions)), positions)

@@ -1,0 +1,79 @@
+"""What a topic's distribution over words assumes: flat beta, translations' counts, or VocLink's tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtm.kernels.counts import total_weights, weigh_words
+from mtm.kernels.state import Sparse, Tables, Tree
+from mtm.kernels.tree import weigh_paths
+from mtm.kernels.vector import aligned_zeros, padded
+from mtm.models.settings import PriorSettings, TranslationSettings
+
+
+class WordPrior(NamedTuple):
+    language: np.ndarray  # uint8 (V)
+    group: np.ndarray  # uint8 (V): words of a group share each topic's distribution
+    borrowed: Sparse  # (V, V): the shares of other words' counts in each word's prior
+    tree: Tree  # without counts
+
+    @classmethod
+    def flat(cls, language: np.ndarray, pooled: bool = False) -> "WordPrior":
+        return cls(language, np.zeros_like(language) if pooled else language, Sparse.empty(), Tree.none())
+
+    @classmethod
+    def build(
+        cls, language: np.ndarray, translations: Sparse, settings: TranslationSettings, priors: PriorSettings
+    ) -> "WordPrior":
+        if settings.prior == "counts":
+            borrowed = translations._replace(values=translations.values * np.float32(settings.weight))
+            return cls.flat(language)._replace(borrowed=borrowed)
+        if settings.prior == "tree":
+            return cls.flat(language, pooled=True)._replace(tree=_tree(translations, priors))
+        return cls.flat(language)
+
+    @property
+    def rows(self) -> int:
+        """The height of the count table: words, then leaves."""
+        return len(self.language) + len(self.tree.word)
+
+    def empty_tables(self, columns: int) -> Tables:
+        width = padded(columns)
+        return Tables(
+            aligned_zeros(len(self.group), width), aligned_zeros(int(self.group.max()) + 1, width), self.group
+        )
+
+    def fill(self, tables: Tables, counts: np.ndarray, beta: np.ndarray) -> Tree:
+        """Set the tables from the counts. Returns the tree, with a copy of its leaves' counts."""
+        weigh_words(counts, beta[self.language], self.borrowed, tables.weights)
+        tree = self.tree._replace(counts=counts[len(self.language) :].copy())
+        if len(tree.word):
+            weigh_paths(tree, tables.weights)
+        total_weights(tables, counts.shape[1])
+        return tree
+
+    def distributions(self, counts: np.ndarray, beta: np.ndarray) -> np.ndarray:
+        """p(word | topic, group), padded."""
+        tables = self.empty_tables(counts.shape[1])
+        self.fill(tables, counts, beta)
+        return np.divide(tables.weights, tables.totals[self.group], out=tables.weights)
+
+    def by_word(self, counts: np.ndarray) -> np.ndarray:
+        """The counts with each word's leaves summed."""
+        words = counts[: len(self.language)].copy()
+        np.add.at(words, self.tree.word, counts[len(self.language) :])
+        return words
+
+
+def _tree(translations: Sparse, priors: PriorSettings) -> Tree:
+    """Each cell of the symmetric translation table is a leaf, and its mirror image is its sibling."""
+    word = translations.row_of_cells()
+    sibling = np.empty(len(word), np.int32)
+    sibling[np.lexsort((translations.columns, word))] = np.lexsort((word, translations.columns))
+    return Tree.none()._replace(
+        offsets=translations.offsets,
+        sibling=sibling,
+        word=word,
+        beta_root=np.float32(priors.beta_root),
+        beta_leaf=np.float32(priors.beta_leaf),
+    )
