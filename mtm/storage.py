@@ -54,6 +54,10 @@ class Location:
     def name(self) -> str:
         return posixpath.basename(self.path)
 
+    @property
+    def _is_object_store(self) -> bool:
+        return self.filesystem.type_name in ("s3", "gcs", "abfs")
+
     def exists(self) -> bool:
         return self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound
 
@@ -74,7 +78,7 @@ class Location:
     @contextmanager
     def create(self) -> Iterator[pa.NativeFile]:
         """Write a file that appears whole or not at all, so that a retried task cannot leave half of one."""
-        if self.filesystem.type_name in ("s3", "gcs"):  # an upload is atomic already
+        if self._is_object_store:  # an upload is atomic already
             with self.filesystem.open_output_stream(self.path, compression=None) as file:
                 yield file
             return
@@ -87,6 +91,13 @@ class Location:
     def write_bytes(self, content: bytes) -> None:
         with self.create() as file:
             file.write(content)
+
+    def move_to(self, target: "Location") -> None:
+        if self._is_object_store and self.is_folder():  # they have no folders to rename
+            for child in self.children():
+                child.move_to(target / child.name)
+        else:
+            self.filesystem.move(self.path, target.path)
 
     def delete(self) -> None:
         if self.is_folder():

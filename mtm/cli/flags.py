@@ -1,0 +1,90 @@
+"""The commands' flags. Most are spellings of a configuration key."""
+
+import argparse
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from mtm.config import MODELS, PRESETS, Config, flatten, parse_assignment, read_toml, resolve_config
+from mtm.errors import UserError
+
+_COLUMNS = {
+    "text": "the text",
+    "id": "the post's id ('' to make ids from the content)",
+    "lang": "the language ('' to identify it)",
+    "created-at": "the time",
+    "conversation": "the conversation's id",
+    "parent": "the id of the post replied to",
+    "pair": "a value that a post shares with its translations",
+    "token-tags": "a list of language tags, one per whitespace-separated token",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would stop working when a flag is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}: see {self.prog} --help")
+
+
+def _key(parser: Any, flag: str, key: str, about: str, **options: Any) -> None:
+    parser.add_argument(flag, dest=f"key:{key}", default=argparse.SUPPRESS, help=about, **options)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def add_input_flags(parser: Parser) -> None:
+    _key(parser, "--input", "inputs", "files, folders, globs or URIs", nargs="+", action="extend", metavar="PATH")
+    add_setting_flags(parser)
+
+
+def add_setting_flags(parser: Parser) -> None:
+    parser.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
+    group = parser.add_argument_group("reading")
+    _key(group, "--format", "input.format", "by default, recognised from the content", metavar="NAME")
+    _key(group, "--encoding", "input.encoding", "default: utf-8", metavar="NAME")
+    for name, about in _COLUMNS.items():
+        _key(group, f"--{name}-column", f"input.{name.replace('-', '_')}_column", about, metavar="NAME")
+
+
+def add_output_flags(parser: Parser) -> None:
+    _key(parser, "--output", "output", "the folder to write", metavar="DIR")
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier output of mtm")
+    parser.add_argument("--master", metavar="URL", help="Spark's master; default: all local cores")
+    _key(parser, "--keep-columns", "input.keep_columns", "columns to copy to posts/", type=_names, metavar="A,B")
+
+
+def add_languages_flag(parser: Parser) -> None:
+    _key(parser, "--languages", "languages", "default: those with enough posts", metavar="en,es")
+
+
+def add_corpus_flags(parser: Parser) -> None:
+    add_languages_flag(parser)
+    _key(parser, "--dictionary", "dictionaries", "may be repeated", action="append", metavar="en-es=PATH")
+    _key(parser, "--model", "model", f"{', '.join(MODELS)} (the default)", metavar="NAME")
+    _key(parser, "--preset", "preset", f"a paper's own settings: {' or '.join(PRESETS)}", metavar="NAME")
+    _key(parser, "--shards", "shards", "default: by the size of the corpus", metavar="N")
+
+
+def add_sampling_flags(parser: Parser) -> None:
+    for name, metavar in (("topics", "K"), ("sweeps", "N"), ("seed", "S")):
+        _key(parser, f"--{name}", name, f"default: {Config.model_fields[name].default}", metavar=metavar)
+
+
+def add_tokens_flag(parser: Parser) -> None:
+    _key(parser, "--write-tokens", "tables.tokens", "write each word's language and topic", action="store_true")
+
+
+def given_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """What the command line itself sets."""
+    flags = {name.removeprefix("key:"): value for name, value in vars(args).items() if name.startswith("key:")}
+    return dict(map(parse_assignment, args.set)) | flags
+
+
+def config_from(args: argparse.Namespace, defaults: Mapping[str, Any] | None = None) -> Config:
+    file = dict(flatten(read_toml(args.config))) if args.config else {}
+    return resolve_config(defaults or {}, file, given_settings(args))

@@ -1,0 +1,1 @@
+"""The run folder: schemas, writing and opening."""

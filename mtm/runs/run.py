@@ -1,0 +1,52 @@
+"""Opening a finished run."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mtm.errors import UserError
+from mtm.models.model import Model
+from mtm.runs.folder import MANIFEST, MODEL, SUCCESS
+from mtm.runs.model_files import read_model
+from mtm.runs.schemas import FORMAT_VERSION
+from mtm.storage import Location
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Location
+    manifest: dict[str, Any]
+
+    @classmethod
+    def open(cls, location: str) -> "Run":
+        folder = Location.of(location)
+        if not (folder / SUCCESS).exists():
+            state = f"has no {SUCCESS}, so it is no finished run" if folder.exists() else "does not exist"
+            raise UserError(f"{location} {state}: give --run the output of mtm train")
+        try:
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            if manifest["format_version"] > FORMAT_VERSION:
+                raise UserError(
+                    f"{location} has format version {manifest['format_version']}, and this release reads up to "
+                    f"{FORMAT_VERSION}: upgrade mtm"
+                )
+            if manifest["command"] != "train":
+                raise UserError(f"{location} is the output of mtm {manifest['command']}: give --run that of mtm train")
+            for name, checksum in manifest["model_checksums"].items():
+                if hashlib.sha256((folder / MODEL / name).read_bytes()).hexdigest() != checksum:
+                    raise ValueError(f"{MODEL}/{name} does not match its checksum")
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise UserError(f"the run {location} is damaged ({error}): restore it, or train again") from None
+        return cls(folder, manifest)
+
+    @cached_property
+    def model(self) -> Model:
+        return read_model(self.folder / MODEL)
+
+    def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
+        return pq.read_table((self.folder / name).path, filesystem=self.folder.filesystem, columns=columns)

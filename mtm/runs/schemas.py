@@ -1,0 +1,92 @@
+"""The tables of a run folder. Columns may be added, but never removed or changed."""
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+
+_TIME = pa.timestamp("us", "UTC")
+_THETA = pa.list_(pa.float32())
+
+POSTS = pa.schema(
+    [
+        ("id", pa.string()),
+        ("text", pa.string()),
+        ("source_file", pa.string()),
+        ("conversation_id", pa.string()),
+        ("document_id", pa.string()),
+        ("parent_id", pa.string()),
+        ("is_repost", pa.bool_()),
+    ]
+)
+DOC_TOPICS = pa.schema(
+    [
+        ("id", pa.string()),
+        ("lang", pa.string()),
+        ("created_at", _TIME),
+        ("status", pa.string()),
+        ("theta", _THETA),
+        ("top_topic", pa.int32()),
+        ("mixed", pa.bool_()),
+    ]
+)
+CONVERSATIONS = pa.schema(
+    [
+        ("conversation_id", pa.string()),
+        ("posts", pa.int64()),
+        ("languages", pa.list_(pa.string())),
+        ("created_at", _TIME),
+        ("theta", _THETA),
+        ("top_topic", pa.int32()),
+    ]
+)
+TOPICS = pa.schema(
+    [
+        ("topic", pa.int32()),
+        ("topic_key", pa.string()),
+        ("label", pa.string()),
+        ("share", pa.float64()),
+        ("aligned", pa.bool_()),
+        ("language_shares", pa.list_(pa.struct([("lang", pa.string()), ("share", pa.float64())]))),
+        ("balance", pa.float64()),
+        ("bridges", pa.int64()),
+        ("agreeing_bridges", pa.int64()),
+        ("agreement_lift", pa.float64()),
+        ("translated_words", pa.int32()),
+    ]
+)
+TOPIC_WORDS = pa.schema(
+    [
+        ("topic", pa.int32()),
+        ("lang", pa.string()),
+        ("rank", pa.int32()),
+        ("word", pa.string()),
+        ("stem", pa.string()),
+        ("probability", pa.float64()),
+    ]
+)
+LINKS = pa.schema(
+    [
+        ("source_id", pa.string()),
+        ("target_id", pa.string()),
+        ("weight", pa.float32()),
+        ("similarity", pa.float32()),
+        ("kind", pa.string()),
+    ]
+)
+TOKENS = pa.schema(
+    [("id", pa.string()), ("start", pa.int32()), ("end", pa.int32()), ("lang", pa.string()), ("topic", pa.int32())]
+)
+REJECTED = pa.schema(
+    [("file", pa.string()), ("position", pa.int64()), ("reason", pa.string()), ("excerpt", pa.string())]
+)
+
+TABLES = {
+    "posts": POSTS,
+    "doc_topics": DOC_TOPICS,
+    "conversations": CONVERSATIONS,
+    "topics": TOPICS,
+    "topic_words": TOPIC_WORDS,
+    "links": LINKS,
+    "tokens": TOKENS,
+    "rejected": REJECTED,
+}

@@ -1,0 +1,121 @@
+"""From a DataFrame of records to linked shards: the stages that `train` and `link` share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from mtm.config import Config
+from mtm.errors import UserError
+from mtm.models.coverage import Dictionary, check_dictionary, coverage
+from mtm.models.languages import choose_languages, require_posts
+from mtm.models.translations import STEM_PAIRS, Translations
+from mtm.models.vocabulary import Vocabulary
+from mtm.progress import Progress, log
+from mtm.runs.folder import Output
+from mtm.spark.links import Links, find_links
+from mtm.spark.posts import StoredPosts, store_posts
+from mtm.spark.shards import build_shards
+from mtm.spark.words import analyse_and_count, learn_frequencies
+from mtm.text.analyzer import Analyzer
+from mtm.text.profile import LanguageProfile
+
+_FEW_POSTS = 100
+
+
+@dataclass(frozen=True)
+class Corpus:
+    posts: StoredPosts
+    analyzer: Analyzer
+    vocabulary: Vocabulary
+    entries: pa.Table  # of all the dictionaries, as STEM_PAIRS
+    translations: Translations
+    links: Links
+    languages: dict[str, dict[str, Any]]  # what run.json says of each
+
+
+def read_posts(
+    records: DataFrame, analyzer: Analyzer, config: Config, output: Output, parts: int, progress: Progress
+) -> StoredPosts:
+    with progress.stage("read"):
+        posts = store_posts(records, analyzer, config, output, parts)
+    counts = posts.counts
+    log.info(", ".join(f"{counts[name]:,} {name}" for name in ("posts", "duplicates", "copies", "rejected")))
+    if unread := counts["rejected"] - counts["superseded"]:
+        progress.warn(f"{unread:,} records could not be read and are in rejected/, such as {posts.example_reject}")
+    if counts["superseded"]:
+        progress.warn(
+            f"{counts['superseded']:,} records lost to a later post with their id and are in rejected/; "
+            "if the ids of different files collide, set input.prefix_ids"
+        )
+    return posts
+
+
+def prepare_corpus(
+    records: DataFrame, parts: int, dictionaries: list[Dictionary], config: Config, output: Output, progress: Progress
+) -> Corpus:
+    spark, restricted = records.sparkSession, bool(config.languages)
+    analyzer = Analyzer(config.text, config.language, LanguageProfile(config.languages, restricted))
+    posts = read_posts(records, analyzer, config, output, parts, progress)
+    _check_rejects(posts, config)
+    languages = choose_languages(posts.languages, config)
+    log.info("languages: %s", ", ".join(f"{lang} ({posts.languages[lang]:,} distinct posts)" for lang in languages))
+
+    with progress.stage("words"):
+        analyzer = Analyzer(config.text, config.language, LanguageProfile(languages, restricted))
+        analyzer = Analyzer(config.text, config.language, learn_frequencies(spark, posts, analyzer))
+        word_counts = analyse_and_count(spark, posts, analyzer, config.vocabulary)
+        require_posts(languages, {*posts.languages, *word_counts["lang"].unique().to_pylist()}, posts.languages)
+        vocabulary = Vocabulary.select(languages, word_counts, config.vocabulary)
+        if not len(vocabulary):
+            raise UserError(
+                f"no usable post: no word is left to model among {posts.counts['posts']:,} posts; check the text with "
+                "mtm preview, or lower vocabulary.min_count"
+            )
+        for dictionary in dictionaries:
+            check_dictionary(dictionary, word_counts, config.translations.min_coverage)
+        entries = pa.concat_tables([STEM_PAIRS.empty_table(), *(dictionary.entries for dictionary in dictionaries)])
+        translations = Translations.none(len(vocabulary))
+        if config.uses_translations:
+            translations = Translations.build(vocabulary, entries, config.translations.identical)
+
+    with progress.stage("shards"):
+        shards = build_shards(spark, posts, vocabulary, config)
+    log.info(f"{shards.tokens:,} tokens of {len(vocabulary):,} words in {shards.count:,} shard(s)")
+    if config.links.hard and not shards.paired:
+        progress.warn(f"no two usable posts share a value of {config.input.pair_column}, so there are no hard links")
+    report = {lang: {"distinct_posts": posts.languages[lang], "coverage": None} for lang in languages}
+    _report_languages(report, word_counts, entries, config, progress)
+
+    with progress.stage("links"):
+        links = find_links(spark, shards, vocabulary, translations.table, config.links)
+    return Corpus(posts, analyzer, vocabulary, entries, translations, links, report)
+
+
+def _check_rejects(posts: StoredPosts, config: Config) -> None:
+    counts, limit = posts.counts, config.input.max_rejected_share
+    unread, records = (
+        counts["rejected"] - counts["superseded"],
+        counts["posts"] + counts["duplicates"] + counts["rejected"],
+    )
+    if unread > limit * records:
+        raise UserError(
+            f"{unread:,} of {records:,} records could not be read, such as {posts.example_reject}: "
+            f"list them with mtm preview --all, or raise input.max_rejected_share above {limit:g}"
+        )
+
+
+def _report_languages(
+    report: dict[str, dict[str, Any]], word_counts: pa.Table, entries: pa.Table, config: Config, progress: Progress
+) -> None:
+    translated = {*entries["lang"].unique().to_pylist(), *entries["other_lang"].unique().to_pylist()}
+    for lang, facts in report.items():
+        if lang in translated:
+            facts["coverage"] = found = coverage(word_counts, entries, lang)
+            missing = ", ".join(found["untranslated"][:8]) or "none"
+            log.info(f"dictionary coverage of {lang}: {found['tokens']:.0%} of tokens; commonest missing: {missing}")
+        elif config.uses_translations and len(report) > 1:
+            progress.warn(f"{lang} has no dictionary: only shared strings and mixed posts tie it to other languages")
+        if facts["distinct_posts"] < _FEW_POSTS:
+            progress.warn(f"{lang} has few posts ({facts['distinct_posts']}), so its word lists will be weak")

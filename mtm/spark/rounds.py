@@ -1,0 +1,114 @@
+"""The tasks of sampling. Each reads one round's files and writes the next's, so any can be retried anywhere."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtm.kernels.random import derive_seed
+from mtm.models.alignment import bridge_evidence
+from mtm.models.cells import Cells, Sums
+from mtm.models.hyperparameters import Hyperparameters
+from mtm.models.sampler import Assignments, ShardSampler, count_assignments
+from mtm.models.schedule import Schedule
+from mtm.models.shard import Shard
+from mtm.models.start import folded_start, random_start, warm_prior, warm_start
+from mtm.models.word_prior import WordPrior
+from mtm.spark import scratch
+from mtm.spark.links import Links
+from mtm.storage import Location
+
+LIKELIHOOD_UNITS = 1000  # summed as integers
+
+
+@dataclass(frozen=True)
+class State:
+    """The sampler after `sweep` sweeps. What is large is in files."""
+
+    links: Links
+    schedule: Schedule
+    hyper: Hyperparameters
+    sweep: int
+    annealed: int = 0
+
+    @property
+    def work(self) -> Location:
+        return self.links.shards.work
+
+    @property
+    def folder(self) -> Location:
+        return self.folder_after(self.sweep)
+
+    def folder_after(self, sweep: int) -> Location:
+        return self.work / "rounds" / str(sweep)
+
+    def word_prior(self) -> WordPrior:
+        return scratch.load(self.work / "word_prior", WordPrior)
+
+    def assignments(self, number: int) -> Assignments:
+        return scratch.load(self.folder / "assignments" / str(number), Assignments)
+
+    def keep(self, shard: Shard, number: int, assignments: Assignments, sweep: int) -> None:
+        folder = self.folder_after(sweep)
+        scratch.save(folder / "assignments" / str(number), assignments)
+        self.links.send_counts(shard, number, assignments.topics, self.hyper.topics, folder / "mail")
+
+
+def warm_up(state: State, _: int) -> None:
+    """Find the topics on the head of the corpus."""
+    shards, config = state.links.shards, state.schedule.config
+    heads, wanted = [], config.sampler.warm_tokens
+    for number in range(shards.count):
+        if wanted > 0:
+            heads.append(shards.load(number).head(wanted))
+            wanted -= len(heads[-1].words)
+    merged = scratch.load(state.work / "merged", np.ndarray)
+    prior = warm_prior(state.word_prior().language, merged)
+    counts = warm_start(Shard.join(heads), merged, prior, state.hyper, state.sweep, config.seed)
+    scratch.save(state.work / "warm_counts", Cells.of(counts))
+
+
+def start_shard(state: State, number: int) -> Sums:
+    shard, prior, hyper = state.links.shards.load(number), state.word_prior(), state.hyper
+    seed = derive_seed(state.schedule.config.seed, "start", number)
+    if state.sweep:
+        merged = scratch.load(state.work / "merged", np.ndarray)
+        counts = scratch.load(state.work / "warm_counts", Cells).dense((len(merged), hyper.columns))
+        phi = warm_prior(prior.language, merged).distributions(counts, hyper.beta)
+        assignments = folded_start(shard, merged, phi, prior.tree, hyper, seed)
+    else:
+        assignments = random_start(shard, prior.tree, hyper, seed)
+    state.keep(shard, number, assignments, state.sweep)
+    return {"changes": Cells.of(count_assignments(assignments.tokens(shard), prior, hyper.columns))}
+
+
+def sample_shard(state: State, sweeps: range, number: int) -> Sums:
+    schedule, config, last = state.schedule, state.schedule.config, sweeps[-1]
+    shard, prior = state.links.shards.load(number), state.word_prior()
+    shape = (prior.rows, state.hyper.columns)
+    before = scratch.load(state.folder / "counts", Cells)
+    neighbours = state.links.neighbours(shard, number, state.folder / "mail", state.annealed)
+    sampler = ShardSampler(shard, state.assignments(number), before.dense(shape), prior, state.hyper, neighbours)
+    samples = np.zeros(shape, np.int64) if any(map(schedule.is_averaged, sweeps)) else None
+    for sweep in sweeps:
+        sampler.sweep(derive_seed(config.seed, number, sweep))
+        if samples is not None and schedule.is_averaged(sweep):
+            sampler.count_into(samples)
+        if sweep < last and (sweep - state.sweep) % config.sampler.refresh_every == 0:
+            sampler.refresh()
+    state.keep(shard, number, sampler.assignments(), last)
+
+    likelihood = round(sampler.log_likelihood() * LIKELIHOOD_UNITS)
+    sums = {"changes": sampler.changes(before), "likelihood": Cells.of(np.array([likelihood]))}
+    if samples is not None:
+        sums["samples"] = Cells.of(samples)
+    return sums | sampler.histograms() if schedule.learns_after(last) else sums
+
+
+def finish_shard(state: State, staged: Location, number: int) -> Sums:
+    """Write the shard's links with their final weights, and gather its evidence of aligned topics."""
+    shard = state.links.shards.load(number)
+    totals = state.links.write_table(shard, number, state.annealed, staged)
+    neighbours = state.links.neighbours(shard, number, state.folder / "mail", state.annealed)
+    tokens, presence = state.assignments(number).tokens(shard), state.schedule.config.alignment.presence
+    evidence = bridge_evidence(shard, tokens, neighbours, state.word_prior().language, state.hyper, presence)
+    return evidence | {"links": Cells.of(totals)}

@@ -1,0 +1,86 @@
+"""The driver's side of sampling: it holds the global counts, and runs one ordinary stage a round."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+from pyspark.sql import SparkSession
+
+from mtm.config import Config
+from mtm.models.cells import Cells, Sums
+from mtm.models.focusing import Annealing
+from mtm.models.hyperparameters import Hyperparameters
+from mtm.models.language_score import language_identification_score
+from mtm.models.newton import learn
+from mtm.models.schedule import Schedule
+from mtm.models.translations import Translations
+from mtm.models.word_prior import WordPrior
+from mtm.spark import scratch
+from mtm.spark.links import Links
+from mtm.spark.rounds import LIKELIHOOD_UNITS, State, finish_shard, sample_shard, start_shard, warm_up
+from mtm.spark.tasks import run_tasks, sum_tasks
+from mtm.storage import Location
+
+
+@dataclass
+class Chain:
+    spark: SparkSession
+    state: State
+    prior: WordPrior
+    translations: Translations
+    counts: Cells
+    samples: Cells = field(default_factory=lambda: Cells.of(np.zeros(0, np.int64)))
+
+    @classmethod
+    def start(
+        cls, spark: SparkSession, links: Links, language: np.ndarray, translations: Translations, config: Config
+    ) -> "Chain":
+        """Run the warm start, and give every token a topic."""
+        shards = links.shards
+        schedule = Schedule(config, shards.tokens, shards.count)
+        hyper = Hyperparameters.initial(config.priors, config.topics, len(shards.documents))
+        state = State(links, schedule, hyper, schedule.warm_sweeps)
+        prior = WordPrior.build(language, translations.table, config.translations, config.priors)
+        scratch.save(shards.work / "word_prior", prior)
+        if schedule.warm_sweeps:
+            merging = translations if config.sampler.merge_translations else Translations.none(len(language))
+            scratch.save(shards.work / "merged", merging.merged)
+            run_tasks(spark, partial(warm_up, state), 1)
+        counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"]
+        return cls(spark, state, prior, translations, counts)
+
+    def run(self) -> Iterator[tuple[int, float]]:
+        """After each round, yields the sweeps done and the log likelihood per token."""
+        schedule = self.state.schedule
+        annealing = Annealing(schedule.config.links)
+        for sweeps in schedule.rounds():
+            before, hyper = self.state, self.state.hyper
+            scratch.save(before.folder / "counts", self.counts)
+            sums = sum_tasks(self.spark, partial(sample_shard, before, sweeps), schedule.shards)
+            self.counts = self.counts.plus(sums["changes"])
+            if "samples" in sums:
+                self.samples = self.samples.plus(sums["samples"])
+            if schedule.learns_after(sweeps[-1]):
+                hyper = learn(schedule.config.priors.learn, hyper, sums, self._dense(self.counts), self.prior.language)
+            since_warm = sweeps[-1] - schedule.warm_sweeps
+            annealing.advance(since_warm, self._language_score() if annealing.wants_score(since_warm) else None)
+            self.state = replace(before, sweep=sweeps[-1], hyper=hyper, annealed=annealing.steps)
+            before.folder.delete()
+            yield sweeps[-1], float(sums["likelihood"].counts.sum() / LIKELIHOOD_UNITS / schedule.tokens)
+
+    def mean_counts(self) -> np.ndarray:
+        schedule = self.state.schedule
+        samples = sum(map(schedule.is_averaged, range(schedule.warm_sweeps + 1, schedule.config.sweeps + 1)))
+        return self._dense(self.samples._replace(counts=self.samples.counts / samples), np.float32)
+
+    def finish(self, staged: Location) -> Sums:
+        return sum_tasks(self.spark, partial(finish_shard, self.state, staged), self.state.schedule.shards)
+
+    def _dense(self, cells: Cells, kind: type = np.int32) -> np.ndarray:
+        return cells.dense((self.prior.rows, self.state.hyper.columns), kind)
+
+    def _language_score(self) -> float | None:
+        hyper, language = self.state.hyper, self.prior.language
+        weights = self.prior.by_word(self._dense(self.counts))[:, : hyper.topics] + hyper.beta[language, None]
+        return language_identification_score(weights, self.translations.pairs(), language)

@@ -1,0 +1,57 @@
+"""Starting Spark, from `mtm` or under `spark-submit`."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from mtm.spark.java import require_java
+
+_QUIET = {"spark.log.level": "ERROR", "spark.ui.showConsoleProgress": "false"}
+_LOCAL = {
+    "spark.ui.enabled": "false",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.sql.shuffle.partitions": "16",
+}
+_LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
+
+
+@contextmanager
+def spark_session(name: str, master: str | None = None) -> Iterator[SparkSession]:
+    """The running session if there is one, or a new one that is stopped at the end."""
+    if running := SparkSession.getActiveSession():
+        yield running
+        return
+    settings = dict(_QUIET)
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM, and its settings win
+        SparkContext._ensure_initialized()
+        settings = {key: value for key, value in settings.items() if not SparkConf().contains(key)}
+    else:
+        master = master or "local[*]"
+        settings |= _own_jvm(is_local=master.startswith("local"))
+    builder = SparkSession.builder.appName(name).config(map=dict(settings))
+    spark = (builder.master(master) if master else builder).getOrCreate()
+    try:
+        yield spark
+    finally:
+        spark.stop()
+
+
+def _own_jvm(is_local: bool) -> dict[str, str]:
+    require_java()
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    settings = {"spark.driver.extraJavaOptions": shlex.quote(f"-Dlog4j2.configurationFile={_LOG_SETTINGS.as_uri()}")}
+    if is_local:
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        # The one JVM is the executor too. This is a ceiling: the heap grows only as needed.
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        settings |= _LOCAL | {"spark.driver.memory": f"{min(max(memory // 2**32, 1), 16)}g"}
+        # From Spark 4 this halves the cost of a task. The path of a socket must be short.
+        settings |= {"spark.python.unix.domain.socket.enabled": "true", "spark.python.unix.domain.socket.dir": "/tmp"}
+    return settings

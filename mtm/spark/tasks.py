@@ -1,0 +1,70 @@
+"""The few ways in which mtm runs work on Spark."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+import pyarrow as pa
+from pyspark import TaskContext
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from mtm.models.cells import Sums, add_sums
+
+Result = TypeVar("Result")
+Batches = Iterator[pa.RecordBatch]
+
+_MOST_SUMS_AT_DRIVER = 32
+_RESULT = pa.schema([("result", pa.binary())])
+
+
+def run_tasks(spark: SparkSession, task: Callable[[int], Result], count: int) -> list[Result]:
+    """task(0) to task(count - 1), for small results."""
+    return spark.sparkContext.parallelize(range(count), count).map(task).collect()
+
+
+def sum_tasks(spark: SparkSession, task: Callable[[int], Sums], count: int) -> Sums:
+    depth = 1 if count <= _MOST_SUMS_AT_DRIVER else 2  # a level of the tree costs a stage
+    return spark.sparkContext.parallelize(range(count), count).map(task).treeReduce(add_sums, depth)
+
+
+def rows_from_tasks(
+    spark: SparkSession, task: Callable[[int], Iterable[pa.RecordBatch]], count: int, schema: pa.Schema
+) -> DataFrame:
+    return spark.range(count, numPartitions=count).mapInArrow(partial(_produce, task), from_arrow_schema(schema))
+
+
+def consume_partitions(rows: DataFrame, task: Callable[[int, Batches], Result], schema: pa.Schema) -> list[Result]:
+    """task(partition number, its rows) for each partition, empty ones included, for small results."""
+    # mapInArrow skips an empty partition on some versions of Spark, so callers' missing numbers are filled in here.
+    results = rows.select(*schema.names).mapInArrow(partial(_consume, task, schema), from_arrow_schema(_RESULT))
+    return [result for _, result in sorted((pickle.loads(row.result) for row in results.collect()), key=_number)]
+
+
+def collect_table(rows: DataFrame, schema: pa.Schema) -> pa.Table:
+    """Rows whose number is bounded by the settings, not by the posts."""
+    tables = consume_partitions(rows, partial(_to_table, schema), schema)
+    return pa.concat_tables([schema.empty_table(), *tables])
+
+
+def _number(numbered: tuple[int, Any]) -> int:
+    return numbered[0]
+
+
+def _to_table(schema: pa.Schema, _: int, batches: Batches) -> pa.Table:
+    return pa.Table.from_batches(batches, schema)
+
+
+def _produce(task: Callable[[int], Iterable[pa.RecordBatch]], numbers: Batches) -> Batches:
+    for batch in numbers:
+        for number in batch["id"].to_pylist():
+            yield from task(number)
+
+
+def _consume(task: Callable[[int, Batches], Any], schema: pa.Schema, batches: Batches) -> Batches:
+    context = TaskContext.get()
+    assert context is not None
+    number = context.partitionId()
+    result = task(number, (batch.cast(schema) for batch in batches))
+    yield pa.record_batch([[pickle.dumps((number, result))]], schema=_RESULT)

@@ -1,0 +1,76 @@
+"""What the benchmarks and the papers' rerun share: real runs on one Spark session, and the corpora beside the checkout."""
+
+import json
+import runpy
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mtm.commands.train import train
+from mtm.config import resolve_config
+from mtm.runs.post_tables import theta_columns
+from mtm.runs.run import Run
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATA = SHARED / "data"
+
+
+def corpus_file(corpus: str, lang: str, split: str) -> Path:
+    return DATA / "corpora" / corpus / f"en-{lang}_{split}.parquet"
+
+
+def muse(lang: str) -> str:
+    return f"en-{lang}={DATA / 'dictionaries' / f'en-{lang}.tsv'}"
+
+
+def tweets() -> pa.Table:
+    """The English and Spanish tweets of the sets that have a language column and no code-switching."""
+    names = ("crisislex_t6", "mozetic", "semeval_emoji", "spanish_informal", "spanish_news", "umsab", "xtopic")
+    files = [DATA / "social" / name / f"{split}.parquet" for name in names for split in ("train", "test")]
+    wanted = [("lang", "in", ["en", "es"])]
+    return pa.concat_tables(pq.read_table(file, columns=["lang", "text"], filters=wanted) for file in files)
+
+
+@contextmanager
+def trained(settings: Mapping[str, Any]) -> Iterator[Run]:
+    """A run with these dotted settings, in a folder that is removed afterwards. It uses the running Spark session."""
+    with tempfile.TemporaryDirectory() as folder:
+        train(resolve_config(settings, {"output": folder}))
+        yield Run.open(folder)
+
+
+def transfer_scores(run: Run, files: Mapping[str, Path]) -> dict[str, float]:
+    """`f1` and `mrr` by the shared tools/score.py. `files` has `train`, `test` and perhaps `reference`."""
+    tool, sides = runpy.run_path(str(SHARED / "tools" / "score.py")), {}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, file in files.items():
+            posts = pq.read_table(file, columns=["id", "lang", "text"]).to_pydict()
+            scores = run.model.score(run.model.analyse(posts["text"], posts["lang"])["words"], posts["text"])
+            pq.write_table(
+                pa.table({"id": posts["id"]} | theta_columns(scores.theta, scores.tokens > 0)), f"{folder}/t"
+            )
+            sides[name] = tool["sides"](str(file), f"{folder}/t")
+    result = {"f1": tool["transfer_f1"](sides["train"], sides["test"])}
+    return result | {"mrr": tool["retrieval_mrr"](sides["reference"])} if "reference" in sides else result
+
+
+class Results:
+    """Figures kept in a JSON Lines file, so that an interrupted script goes on where it stopped."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        file.parent.mkdir(parents=True, exist_ok=True)
+        self.rows = [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
+
+    def find(self, **key: Any) -> list[dict[str, Any]]:
+        return [row for row in self.rows if all(row.get(name) == value for name, value in key.items())]
+
+    def add(self, **row: Any) -> None:
+        self.rows.append(row)
+        with self.file.open("a") as file:
+            print(json.dumps(row), file=file)
