@@ -1,4 +1,4 @@
-"""What the benchmarks and the papers' rerun share: real runs on one Spark session, and the corpora beside the checkout."""
+"""What the benchmarks and the papers' rerun share: real runs on one Spark session, and the shared corpora."""
 
 import json
 import runpy

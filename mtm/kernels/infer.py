@@ -17,7 +17,6 @@ class Frozen(NamedTuple):
 
     topics: int
     phi: np.ndarray  # float32 (V, padded): p(word | topic, language)
-    emphasis: np.ndarray  # float32 (V): how much a token of the word counts
     language: np.ndarray  # uint8 (V)
     alpha: np.ndarray  # float32 (padded)
     gamma: np.ndarray  # float32 (L)
@@ -69,7 +68,7 @@ def infer_expected(offsets: np.ndarray, readings: Sparse, model: Frozen, steps: 
                 for choice in range(choices):
                     word = readings.columns[first + choice]
                     prior = readings.values[first + choice] * spoken[model.language[word]]
-                    scale = splat(model.emphasis[word] * prior / total)
+                    scale = splat(prior / total)
                     for block in range(0, width, WIDTH):
                         store(sums, block, load(sums, block) + scale * load(model.phi, word * width + block))
                     next_spoken[model.language[word]] += odds[choice] / total

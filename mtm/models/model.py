@@ -33,7 +33,6 @@ class Model:
     vocabulary: Vocabulary  # the fitted words, then any that are scored by their translations, whose count is 0
     counts: np.ndarray  # float32 (V, columns): tokens of each word in each topic, and in the background
     phi: np.ndarray  # float32 (V, padded)
-    emphasis: np.ndarray  # float32 (V)
     hyper: Hyperparameters
     translations: np.ndarray  # int32 (pairs, 2)
     inference: InferenceSettings
@@ -47,7 +46,9 @@ class Model:
     @cached_property
     def frozen(self) -> Frozen:
         hyper, language = self.hyper, self.vocabulary.language
-        return Frozen(hyper.topics, self.phi, self.emphasis, language, hyper.padded_alpha(), hyper.gamma, hyper.delta)
+        if self.inference.alpha is not None:
+            hyper = hyper._replace(alpha=np.full_like(hyper.alpha, self.inference.alpha))
+        return Frozen(hyper.topics, self.phi, language, hyper.padded_alpha(), hyper.gamma, hyper.delta)
 
     @cached_property
     def first_analyzer(self) -> Analyzer:
@@ -68,7 +69,8 @@ class Model:
             inferred = infer_sampled(encoded.offsets, encoded.words, self.frozen, self.inference.steps, seeds)
         else:
             inferred = infer_expected(encoded.offsets, encoded.readings, self.frozen, self.inference.steps)
-        weights = inferred.counts[:, : self.topics].astype(np.float64) + self.hyper.alpha
+        smoothing = self.inference.smoothing or self.frozen.alpha[: self.topics]
+        weights = inferred.counts[:, : self.topics].astype(np.float64) + smoothing
         # A running sum has one order on every processor.
         return Scores((weights / weights.cumsum(axis=1)[:, -1:]).astype(np.float32), encoded, inferred)
 

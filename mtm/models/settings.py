@@ -124,6 +124,10 @@ class InferenceSettings(Section):
     """A fixed-point iteration on expected counts, or Gibbs sampling seeded from the seed and the text."""
     steps: int = Field(default=30, ge=1)
     """Its steps, or sweeps."""
+    alpha: float | None = Field(default=None, ge=1e-6, le=1e4)
+    """Alpha while a post's words are shared among topics; by default the model's. More keeps more of each word."""
+    smoothing: float | None = Field(default=None, ge=1e-6, le=1e4)
+    """Added to each topic's count of words to give theta; by default that alpha."""
 
 
 class AlignmentSettings(Section):

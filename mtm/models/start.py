@@ -40,8 +40,8 @@ def folded_start(
     shard: Shard, merged: np.ndarray, phi: np.ndarray, tree: Tree, hyper: Hyperparameters, seed: np.uint64
 ) -> Assignments:
     """Topics drawn from the warm start's distributions."""
-    random, unused = np.random.default_rng(seed), np.zeros(0, np.float32)
-    model = Frozen(hyper.topics, phi, unused, unused.astype(np.uint8), hyper.padded_alpha(), hyper.gamma, hyper.delta)
+    random, unused = np.random.default_rng(seed), np.zeros(0, np.uint8)
+    model = Frozen(hyper.topics, phi, unused, hyper.padded_alpha(), hyper.gamma, hyper.delta)
     seeds = random.integers(2**64, size=shard.documents, dtype=np.uint64)
     topics = infer_sampled(shard.offsets, merged[shard.words], model, _FOLD_IN_SWEEPS, seeds).topics
     return _with_topics(shard, topics, tree, random)

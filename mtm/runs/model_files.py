@@ -20,7 +20,7 @@ from mtm.text.settings import LanguageSettings, TextSettings
 
 def write_model(model: Model, folder: Location) -> dict[str, str]:
     """Returns each file's SHA-256."""
-    words = model.vocabulary.table.append_column("emphasis", pa.array(model.emphasis))
+    words = model.vocabulary.table
     for name, matrix in (("topic_counts", model.counts), ("phi", model.phi[:, : model.hyper.columns])):
         words = words.append_column(name, pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1]))
     settings = {
@@ -58,7 +58,6 @@ def read_model(folder: Location) -> Model:
         vocabulary=Vocabulary(tuple(settings["languages"]), words.select(WORD_COUNTS.names)),
         counts=counts,
         phi=phi,
-        emphasis=words["emphasis"].to_numpy().copy(),
         hyper=hyper,
         translations=np.stack([column.to_numpy() for column in pairs.columns], axis=1),
         inference=InferenceSettings(**settings["inference"]),
