@@ -1,0 +1,1 @@
+"""Measures of a finished run. Nothing here starts Spark."""
