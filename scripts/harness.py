@@ -5,6 +5,7 @@ import runpy
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,17 +45,23 @@ def trained(settings: Mapping[str, Any]) -> Iterator[Run]:
         yield Run.open(folder)
 
 
+@cache
+def score_tool() -> dict[str, Any]:
+    return runpy.run_path(str(SHARED / "tools" / "score.py"))
+
+
+def vector_sides(run: Run, file: Path) -> list[Any]:
+    """A corpus file's documents and their vectors, as the tool takes them."""
+    posts = pq.read_table(file, columns=["id", "lang", "text"]).to_pydict()
+    scores = run.model.score(run.model.analyse(posts["text"], posts["lang"])["words"], posts["text"])
+    with tempfile.TemporaryDirectory() as folder:
+        pq.write_table(pa.table({"id": posts["id"]} | theta_columns(scores.theta, scores.tokens > 0)), f"{folder}/t")
+        return score_tool()["sides"](str(file), f"{folder}/t")
+
+
 def transfer_scores(run: Run, files: Mapping[str, Path]) -> dict[str, float]:
     """`f1` and `mrr` by the shared tools/score.py. `files` has `train`, `test` and perhaps `reference`."""
-    tool, sides = runpy.run_path(str(SHARED / "tools" / "score.py")), {}
-    with tempfile.TemporaryDirectory() as folder:
-        for name, file in files.items():
-            posts = pq.read_table(file, columns=["id", "lang", "text"]).to_pydict()
-            scores = run.model.score(run.model.analyse(posts["text"], posts["lang"])["words"], posts["text"])
-            pq.write_table(
-                pa.table({"id": posts["id"]} | theta_columns(scores.theta, scores.tokens > 0)), f"{folder}/t"
-            )
-            sides[name] = tool["sides"](str(file), f"{folder}/t")
+    tool, sides = score_tool(), {name: vector_sides(run, file) for name, file in files.items()}
     result = {"f1": tool["transfer_f1"](sides["train"], sides["test"])}
     return result | {"mrr": tool["retrieval_mrr"](sides["reference"])} if "reference" in sides else result
 
