@@ -1,6 +1,6 @@
 """The result of analysing posts: objects for one post, and Arrow columns for many."""
 
-from operator import attrgetter
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -117,8 +117,10 @@ def unmixed_batch(scans: Scans, entries: list[Entry], lang: str) -> pa.RecordBat
 
 
 def _entry_columns(entries: list[Entry]) -> list[pa.Array]:
+    fields = list(chain.from_iterable(entries))  # one pass over the entries, which lie all over memory
     return [
-        pa.array(list(map(attrgetter(name), entries)), _WORD[name].type) for name in ("stem", "spelling", "modelled")
+        pa.array(fields[Entry._fields.index(name) :: len(Entry._fields)], _WORD[name].type)
+        for name in ("stem", "spelling", "modelled")
     ]
 
 

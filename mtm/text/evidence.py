@@ -53,6 +53,8 @@ class WordEvidence:
         ]
 
     def _weigh(self, form: str) -> Evidence:
+        if form.isascii() and (lower := form.lower()) != form:
+            return self.of[lower]
         is_hashtag = form.startswith("#")
         word = fold(form[is_hashtag:])
         script = script_of(word)
@@ -75,6 +77,8 @@ class WordEvidence:
         return tuple([max(map(model.log_probability, known)) for model in models])
 
     def _gains(self, form: str, own: int) -> tuple[float, ...]:
+        if form.isascii() and (lower := form.lower()) != form:
+            return self.gains[self.languages[own]][lower]
         scores, in_script, telling = self.of[form]
         gains = []
         for score, allowed in zip(scores, in_script, strict=True):

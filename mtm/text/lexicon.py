@@ -52,6 +52,9 @@ class Lexicon:
         if form[0] == SYMBOL:
             return self._rules[lang].symbol(form[1:].lower())
         word = form.removeprefix("#")
+        spelling = word if word in _ACRONYMS else lower(word, lang)
+        if spelling != form and word.isascii():
+            return self._entries[lang][spelling]  # Storm, STORM and #storm share one entry
         rules = self._rules_for_ascii[lang] if word.isascii() else self._rules_for(script_of(fold(word)), lang)
         return rules.entry(word)
 

@@ -59,7 +59,7 @@ def lower(word: str, lang: str) -> str:
     """A word in lower case and otherwise as it was written."""
     if lang in _DOTLESS_I:
         word = unicodedata.normalize("NFC", word).replace("I", "ı")
-    return word.replace("İ", "i").lower()
+    return word.lower() if word.isascii() else word.replace("İ", "i").lower()
 
 
 def without_accents(word: str) -> str:

@@ -45,7 +45,7 @@ _PICTURE = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e
 _ADDRESS = r"[[!-~]--[<>\"]]"
 _TOKEN = regex.compile(
     rf"""
-      (?P<link>(?i:(?:https?|ftp):(?:/[[\S]--[<>"\p{{Han}}\u3000-\u30ff\uff00-\uffef]]*|$)|www\.{_ADDRESS}+)
+      (?P<link>(?i:(?:https?|ftp):(?:/[[\S]--[<>"\p{{Han}}\u3000-\u30ff\uff00-\uffef]]*|(?!\S))|www\.{_ADDRESS}+)
         |(?<![\w.-])(?:[a-z0-9-]{{1,63}}\.){{1,5}}
           (?:[a-z]{{2,6}}/{_ADDRESS}+|(?:com|org|net|edu|gov)(?:\.[a-z]{{2}})?\b))
     | (?P<skipped>(?<![\w.+-])[A-Za-z0-9_.+-]{{1,64}}@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+  # an e-mail address
@@ -65,8 +65,8 @@ _TOKEN = regex.compile(
 
 
 # Shortcuts that agree with `_TOKEN` on the commonest chunks, at a fifth of its cost.
-_PLAIN_WORD = re.compile(r"""["(¡¿“]*(#?)(?!(?i:ht|ftp|www))([A-Za-zÀ-ÖØ-öø-žА-џ]+)[.,!?:;)"…”]*""")
-_PLAIN_LINK_OR_HANDLE = re.compile(r"https?://[A-Za-z0-9./]*|@[A-Za-z0-9_]+:?")
+_PLAIN_WORD = re.compile(r"""["(\[¡¿“]*(#?)(?!(?i:ht|ftp|www))([A-Za-zÀ-ÖØ-öø-žА-џ]+)[.,!?:;)\]"'…”]*""")
+_NO_WORD = re.compile(r"https?://[A-Za-z0-9./]*|@[A-Za-z0-9_]+:?|[0-9!-%'-/:-?]*")
 
 
 class Scanner:
@@ -103,11 +103,11 @@ class Scanner:
     def _split(self, chunk: str, japanese: bool) -> tuple[Piece, ...]:
         if chunk.isascii() and chunk.isalpha():
             return ((0, len(chunk), chunk),)
+        if self._drops_links_and_handles and _NO_WORD.fullmatch(chunk):
+            return ()
         plain = _PLAIN_WORD.fullmatch(chunk)
         if plain and (not plain[1] or self._settings.hashtags == "keep"):
             return ((plain.start(2), plain.end(2), plain[1] + plain[2]),)
-        if self._drops_links_and_handles and _PLAIN_LINK_OR_HANDLE.fullmatch(chunk):
-            return ()
         if "&" in chunk and self._settings.markup == "strip":
             decoded, offsets = _decode_entities(chunk)
             return tuple((offsets[start], offsets[end], form) for start, end, form in self._find(decoded, japanese))

@@ -6,6 +6,8 @@ from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 Piece = tuple[int, int, str]
 """The start, end and form of a word within its chunk."""
@@ -32,7 +34,7 @@ class Scans(NamedTuple):
     @classmethod
     def of(cls, texts: Sequence[str], pieces_of: Mapping[str, tuple[Piece, ...]]) -> "Scans":
         """Splits at least one text at its spaces, and looks up the words of each chunk."""
-        chunk_ids, chunks = _numbered(" ".join(texts).split(" "))
+        chunk_ids, chunks = _numbered_chunks(texts)
         pieces = list(map(pieces_of.__getitem__, chunks))
         flat = list(chain.from_iterable(chain.from_iterable(pieces)))
         form_ids, forms = _numbered(flat[2::3])
@@ -61,6 +63,12 @@ class Scans(NamedTuple):
         has_words = np.diff(self.offsets) > 0
         sums[has_words] = np.add.reduceat(by_form[self.form_ids], self.offsets[:-1][has_words], dtype=np.int64)
         return sums
+
+
+def _numbered_chunks(texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    joined = " ".join(texts).encode(errors="replace")  # half of a surrogate pair becomes one question mark
+    chunks = pc.split_pattern(pa.array([joined], pa.large_string()), " ").flatten().dictionary_encode()
+    return chunks.indices.to_numpy(), chunks.dictionary.to_numpy(zero_copy_only=False).tolist()
 
 
 def _numbered(items: list) -> tuple[np.ndarray, list[str]]:

@@ -26,7 +26,7 @@ def stemmer(lang: str) -> Callable[[str], str]:
         return lambda word: snowball(_without_arabic_and(word))
     if lang == "tr":  # an apostrophe parts a name from its endings
         return lambda word: snowball(word.partition("'")[0])
-    return lambda word: snowball(word.removesuffix("'s"))
+    return snowball if lang == "en" else lambda word: snowball(word.removesuffix("'s"))
 
 
 def _without_arabic_and(word: str) -> str:

@@ -64,7 +64,9 @@ def test_identifying_a_batch_equals_identifying_each_post(languages, posts):
 
 
 @settings(seeded, max_examples=400)
-@given(st.lists(st.sampled_from([*'"(¿#@.,:;)…_/1aDéЖ', "http", "://", "www", "com", "ht"]), max_size=6).map("".join))
+@given(
+    st.lists(st.sampled_from([*"\"'[]-(¿#@.,:;)…_/1aDéЖ", "http", "://", "www", "com", "ht"]), max_size=6).map("".join)
+)
 def test_the_shortcuts_agree_with_the_full_pattern(chunk):
     scanner = Scanner(TextSettings())
     assert scanner.scan(chunk) == scanner.scan(chunk + "\t")  # no shortcut takes a tab
