@@ -73,7 +73,8 @@ class Job:
         started = datetime.now(UTC)
         with self.output.building(), ExitStack() as stack:
             with self.progress.stage("spark"):
-                spark = stack.enter_context(spark_session(f"mtm {self.command}", master))
+                size = sum(split.size for split in self.splits)
+                spark = stack.enter_context(spark_session(f"mtm {self.command}", master, size))
             yield read_records(spark, self.splits, self.config.input), count_partitions(spark, self.splits)
             if self._dictionary_rejects:
                 with part_writer(self.output.staged, "rejected", "dictionaries") as writer:

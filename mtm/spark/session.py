@@ -12,29 +12,30 @@ from pyspark.sql import SparkSession
 
 from mtm.spark.java import require_java
 
-_QUIET = {"spark.log.level": "ERROR", "spark.ui.showConsoleProgress": "false"}
 _LOCAL = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.sql.shuffle.partitions": "16",
 }
+_SMALL_INPUT = 2**26
 _LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
 
 
 @contextmanager
-def spark_session(name: str, master: str | None = None) -> Iterator[SparkSession]:
+def spark_session(name: str, master: str | None = None, input_bytes: int = 0) -> Iterator[SparkSession]:
     """The running session if there is one, or a new one that is stopped at the end."""
     if running := SparkSession.getActiveSession():
         yield running
         return
-    settings = dict(_QUIET)
+    settings = {"spark.ui.showConsoleProgress": "false"}
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM, and its settings win
         SparkContext._ensure_initialized()
+        settings["spark.log.level"] = "ERROR"
         settings = {key: value for key, value in settings.items() if not SparkConf().contains(key)}
     else:
         master = master or "local[*]"
-        settings |= _own_jvm(is_local=master.startswith("local"))
+        settings |= _own_jvm(master.startswith("local"), input_bytes)
     builder = SparkSession.builder.appName(name).config(map=dict(settings))
     spark = (builder.master(master) if master else builder).getOrCreate()
     try:
@@ -43,11 +44,14 @@ def spark_session(name: str, master: str | None = None) -> Iterator[SparkSession
         spark.stop()
 
 
-def _own_jvm(is_local: bool) -> dict[str, str]:
+def _own_jvm(is_local: bool, input_bytes: int) -> dict[str, str]:
     require_java()
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    settings = {"spark.driver.extraJavaOptions": shlex.quote(f"-Dlog4j2.configurationFile={_LOG_SETTINGS.as_uri()}")}
+    options = [f"-Dlog4j2.configurationFile={_LOG_SETTINGS.as_uri()}"]
+    if input_bytes < _SMALL_INPUT:  # the optimising compiler would take more of the cores than it saves
+        options.append("-XX:TieredStopAtLevel=1")
+    settings = {"spark.driver.extraJavaOptions": shlex.join(options)}
     if is_local:
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         # The one JVM is the executor too. This is a ceiling: the heap grows only as needed.
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
