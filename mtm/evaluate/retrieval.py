@@ -23,7 +23,7 @@ def retrieval_mrr(model: Model, reference: Sample) -> dict[str, float]:
 
 
 def mean_reciprocal_rank(queries: np.ndarray, answers: np.ndarray) -> float:
-    """Each row of `answers` is the right one for that row of `queries`. Bhattacharyya similarity; ties count against."""
+    """A query's right answer has the same row. Similarity is Bhattacharyya's, and ties count against."""
     similarity = np.sqrt(queries) @ np.sqrt(answers).T
     ranks = (similarity >= similarity.diagonal()[:, None] - _TIE).sum(axis=1)
     return float(np.mean(1 / ranks))
