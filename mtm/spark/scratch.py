@@ -28,8 +28,10 @@ def load(file: Location, kind: type[Arrays]) -> Arrays:
 
 def send(file: Location, letters: Mapping[int, Any]) -> None:
     """Write a named tuple of arrays for each of some shards. Each reads only its own part of the file."""
+    arrays = dict(pair for to, value in letters.items() for pair in _flatten(str(to), value))
     with file.create() as sink:
-        np.savez(_Stream(sink), **dict(pair for to, value in letters.items() for pair in _flatten(str(to), value)))
+        # zipfile cannot read an empty archive through an Arrow file.
+        np.savez(_Stream(sink), **(arrays or {"nothing": np.zeros(0)}))
 
 
 def receive(file: Location, shard: int, kind: type[Arrays]) -> Arrays | None:
