@@ -9,6 +9,7 @@ from mtm.models.hyperparameters import Hyperparameters
 # The maximum can lie at zero or at infinity, as for an unused topic or for documents that are all alike.
 LOWEST, HIGHEST = 1e-4, 1e3
 _STEPS, _HALVINGS, _TOLERANCE = 100, 20, 1e-7
+_LEAST_GAIN = 1e-3  # of log likelihood; less may be rounding
 
 
 class Evidence:
@@ -39,6 +40,10 @@ def newton_step(evidence: Evidence, prior: np.ndarray) -> np.ndarray:
     (gain, loss), (diagonal, shared) = evidence.terms(prior, 1), evidence.terms(prior, 2)
     # Minka's fixed point always ascends, if slowly. It serves where the likelihood is not concave.
     safe = np.clip(prior * gain / -loss, LOWEST, HIGHEST)
+    # Far above the maximum it barely moves, though: there the likelihood is almost flat along the prior's scale.
+    halved = np.clip(safe / 2, LOWEST, HIGHEST)
+    if evidence.log_likelihood(halved) > evidence.log_likelihood(safe) + _LEAST_GAIN:
+        safe = halved
     seen = diagonal < 0
     gradient, diagonal = (gain + loss)[seen], diagonal[seen]
     with np.errstate(all="ignore"):
