@@ -3,10 +3,12 @@
 import os
 import posixpath
 import re
+import string
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from urllib.parse import quote
 
 import pyarrow as pa
 from pyarrow import fs
@@ -22,8 +24,9 @@ def resolve(location: str) -> tuple[fs.FileSystem, str]:
     """The file system of a path or URI, and the absolute path within it."""
     if not is_uri(location):
         return fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(location))
+    escaped = quote(location, safe=string.punctuation)  # people type spaces and accents as they are
     try:
-        return fs.FileSystem.from_uri(re.sub(r"^s3[an]://", "s3://", location))
+        return fs.FileSystem.from_uri(re.sub(r"^s3[an]://", "s3://", escaped))
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"cannot open {location}: {error}; give a path or a file, s3, gs, abfs or hdfs URI") from error
 
