@@ -62,9 +62,13 @@ def add_languages_flag(parser: Parser) -> None:
     _key(parser, "--languages", "languages", "default: those with enough posts", metavar="en,es")
 
 
+def add_dictionary_flag(parser: Any) -> None:
+    _key(parser, "--dictionary", "dictionaries", "may be repeated", action="append", metavar="en-es=PATH")
+
+
 def add_corpus_flags(parser: Parser) -> None:
     add_languages_flag(parser)
-    _key(parser, "--dictionary", "dictionaries", "may be repeated", action="append", metavar="en-es=PATH")
+    add_dictionary_flag(parser)
     _key(parser, "--model", "model", f"{', '.join(MODELS)} (the default)", metavar="NAME")
     _key(parser, "--preset", "preset", f"a paper's own settings: {' or '.join(PRESETS)}", metavar="NAME")
     _key(parser, "--shards", "shards", "default: by the size of the corpus", metavar="N")

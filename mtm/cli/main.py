@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from mtm.cli import flags
+from mtm.cli import evaluate, flags
 from mtm.config import Config, flatten
 from mtm.errors import UserError
 
@@ -63,6 +63,7 @@ def build_parser() -> flags.Parser:
     reading = (flags.add_input_flags, flags.add_languages_flag)
     preview = command("preview", "show how posts are read and split into words, without Spark", _preview, *reading)
     preview.add_argument("--all", action="store_true", help="every post, not only the first few")
+    command("evaluate", "measure a run's topics, without Spark", evaluate.evaluate, evaluate.add_flags)
     command("demo", "train on a small model-written sample", _demo, *fitting)
     return parser
 
