@@ -134,6 +134,6 @@ class AlignmentSettings(Section):
     """When a topic counts as shared between languages."""
 
     rule: Literal["scaled", "paper"] = "scaled"
-    """Ask for evidence in proportion to the topic's size, or for one bridging document as Peng et al. do."""
+    """Ask that the sides of bridges agree well above chance, or for one bridging document as Peng et al. do."""
     presence: float = Field(default=0.2, gt=0, lt=1)
     """A topic is present in a document when its share there is above this."""

@@ -50,7 +50,7 @@ TOPICS = pa.schema(
         ("balance", pa.float64()),
         ("bridges", pa.int64()),
         ("agreeing_bridges", pa.int64()),
-        ("agreement_lift", pa.float64()),
+        ("agreement", pa.float64()),
         ("translated_words", pa.int32()),
     ]
 )

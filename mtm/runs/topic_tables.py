@@ -39,9 +39,8 @@ def _topics(model: Model, ranked: _Ranked, evidence: Sums, config: Config) -> pa
     languages, counts = model.vocabulary.languages, model.counts[:, : model.topics]
     tokens = np.stack([counts[model.vocabulary.language == n].sum(0, np.float64) for n in range(len(languages))])
     top_words = [[ranked[lang][topic][0][:COMPARED_WORDS] for lang in languages] for topic in range(model.topics)]
-    translated = np.array([translated_words(words, model.translations) for words in top_words])
-    ties_words = config.translations.prior != "none"
-    alignment = Alignment.judge(evidence, tokens, translated if ties_words else None, config.alignment)
+    translated = translated_words(counts, model.vocabulary.language, model.translations)
+    alignment = Alignment.judge(evidence, tokens, translated, config.alignment)
     sizes = tokens.sum(axis=0)
     columns = {
         "topic": np.arange(model.topics),
@@ -56,7 +55,7 @@ def _topics(model: Model, ranked: _Ranked, evidence: Sums, config: Config) -> pa
         "balance": alignment.balance,
         "bridges": alignment.bridges,
         "agreeing_bridges": alignment.agreeing,
-        "agreement_lift": alignment.lift,
+        "agreement": alignment.agreement,
         "translated_words": translated,
     }
     return pa.table(columns, TOPICS)

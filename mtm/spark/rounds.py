@@ -110,5 +110,7 @@ def finish_shard(state: State, staged: Location, number: int) -> Sums:
     totals = state.links.write_table(shard, number, state.annealed, staged)
     neighbours = state.links.neighbours(shard, number, state.folder / "mail", state.annealed)
     tokens, presence = state.assignments(number).tokens(shard), state.schedule.config.alignment.presence
-    evidence = bridge_evidence(shard, tokens, neighbours, state.word_prior().language, state.hyper, presence)
+    prior = state.word_prior()
+    counts = prior.by_word(scratch.load(state.folder / "counts", Cells).dense((prior.rows, state.hyper.columns)))
+    evidence = bridge_evidence(shard, tokens, neighbours, prior.language, counts, state.hyper, presence)
     return evidence | {"links": Cells.of(totals)}

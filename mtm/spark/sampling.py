@@ -75,6 +75,7 @@ class Chain:
         return self._dense(self.samples._replace(counts=self.samples.counts / samples), np.float32)
 
     def finish(self, staged: Location) -> Sums:
+        scratch.save(self.state.folder / "counts", self.counts)
         return sum_tasks(self.spark, partial(finish_shard, self.state, staged), self.state.schedule.shards)
 
     def _dense(self, cells: Cells, kind: type = np.int32) -> np.ndarray:
