@@ -16,8 +16,10 @@ from mtm.spark.identity import is_post
 from mtm.spark.tasks import Batches, consume_partitions, rows_from_tasks
 from mtm.storage import Location
 
-_MOST_DOUBLINGS = 20  # chains of a million replies; it also ends a cycle
-_ANCESTORS = pa.schema([("id", pa.string()), ("ancestor", pa.string()), ("is_root", pa.bool_())])
+# `least` is the least id on the way from the post to its ancestor.
+_ANCESTORS = pa.schema(
+    [("id", pa.string()), ("ancestor", pa.string()), ("is_root", pa.bool_()), ("least", pa.string())]
+)
 SCORED_POSTS = pa.schema(
     [("conversation_id", pa.string()), ("tokens", pa.int32())]
     + [DOC_TOPICS.field(name) for name in ("id", "lang", "created_at", "theta")]
@@ -47,29 +49,36 @@ def assign_threads(records: DataFrame, max_posts: int, work: Location, partition
 
 
 def _find_roots(posts: DataFrame, work: Location, partitions: int) -> DataFrame:
-    """Pointer jumping: each pass doubles how far a post sees up its chain. An absent parent is a root too."""
+    """Pointer jumping: each pass doubles how far a post sees up its chain.
+
+    An absent parent is a root too, and so is the least id of a cycle of replies.
+    """
     is_root = F.col("conversation_id").isNotNull() | F.col("parent_id").isNull() | (F.col("parent_id") == F.col("id"))
-    ancestors = posts.select(
-        "id", F.coalesce("conversation_id", "parent_id", "id").alias("ancestor"), is_root.alias("is_root")
-    )
-    for doubling in range(_MOST_DOUBLINGS):
-        folder = work / f"ancestors-{doubling}"
-        climbing = consume_partitions(ancestors.repartition(partitions, "id"), partial(_store, folder), _ANCESTORS)
+    ancestors = posts.select("id", F.coalesce("conversation_id", "parent_id", "id"), is_root, "id")
+    reach, climbed = 1, 0
+    while True:
+        folder = work / f"ancestors-{reach}"
+        spread = ancestors.toDF(*_ANCESTORS.names).repartition(partitions, "id")
+        climbing = sum(consume_partitions(spread, partial(_store, folder), _ANCESTORS, partitions))
         known = rows_from_tasks(posts.sparkSession, partial(_load, folder), partitions, _ANCESTORS)
-        if not any(climbing):
-            break
-        above = known.toDF("ancestor", "next", "next_is_root")
+        if not climbing:
+            return known
+        if climbing == climbed and reach >= climbing:  # only cycles are left, and every post has seen round its own
+            step = [F.col("next_least"), F.lit(True)]
+        else:
+            step = [F.coalesce("next", "ancestor"), F.coalesce("next_is_root", F.lit(True))]
+        above = known.toDF("ancestor", "next", "next_is_root", "next_least")
         stepped = known.where(~F.col("is_root")).join(above, "ancestor", "left")
-        stepped = stepped.select("id", F.coalesce("next", "ancestor"), F.coalesce("next_is_root", F.lit(True)))
-        ancestors = known.where("is_root").union(stepped)
-    return known
+        ancestors = known.where("is_root").union(stepped.select("id", *step, F.least("least", "next_least")))
+        reach, climbed = 2 * reach, climbing
 
 
-def _store(folder: Location, part: int, batches: Batches) -> bool:
-    climbing = False
+def _store(folder: Location, part: int, batches: Batches) -> int:
+    """Returns the posts that have yet to find their root."""
+    climbing = 0
     with scratch.batch_writer(folder / str(part), _ANCESTORS) as writer:
         for batch in batches:
-            climbing |= batch["is_root"].false_count > 0
+            climbing += batch["is_root"].false_count
             writer.write_batch(batch)
     return climbing
 
@@ -81,7 +90,7 @@ def _load(folder: Location, part: int) -> Batches:
 def write_conversations(scored: DataFrame, topics: int, staged: Location, partitions: int) -> None:
     """A conversation's theta is the mean of its posts', each weighed by its tokens."""
     ordered = scored.repartition(partitions, "conversation_id").sortWithinPartitions("conversation_id", "id")
-    consume_partitions(ordered, partial(_write, staged, topics), SCORED_POSTS)
+    consume_partitions(ordered, partial(_write, staged, topics), SCORED_POSTS, partitions)
 
 
 def _write(staged: Location, topics: int, part: int, batches: Batches) -> None:

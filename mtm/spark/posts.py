@@ -61,7 +61,7 @@ def store_posts(records: DataFrame, analyzer: Analyzer, config: Config, output: 
         posts = posts.withColumn("thread", F.lit(None).cast("string"))
     posts = assign_documents(posts, config.documents, config.links.hard, parts)
     stored = StoredPosts(output.work, parts)
-    for part in consume_partitions(posts, partial(_store, analyzer, config, output), _RESOLVED):
+    for part in consume_partitions(posts, partial(_store, analyzer, config, output), _RESOLVED, parts):
         stored.counts.update(part.counts)
         stored.languages.update(part.languages)
         stored.example_reject = stored.example_reject or part.example_reject

@@ -49,7 +49,7 @@ def build_shards(spark: SparkSession, posts: StoredPosts, vocabulary: Vocabulary
     encode = partial(_encode, posts, words, vocabulary.languages, config)
     rows = rows_from_tasks(spark, encode, posts.parts, ENCODED_POSTS).repartition(shards.count, "bundle")
     pack = partial(_pack, shards, vocabulary.language, len(vocabulary.languages))
-    tokens, paired, *documents = np.sum(consume_partitions(rows, pack, ENCODED_POSTS), axis=0).tolist()
+    tokens, paired, *documents = np.sum(consume_partitions(rows, pack, ENCODED_POSTS, shards.count), axis=0).tolist()
     return Shards(posts.work, shards.count, tokens, tuple(documents), paired)
 
 

@@ -35,21 +35,22 @@ def rows_from_tasks(
     return spark.range(count, numPartitions=count).mapInArrow(partial(_produce, task), from_arrow_schema(schema))
 
 
-def consume_partitions(rows: DataFrame, task: Callable[[int, Batches], Result], schema: pa.Schema) -> list[Result]:
-    """task(partition number, its rows) for each partition, empty ones included, for small results."""
-    # mapInArrow skips an empty partition on some versions of Spark, so callers' missing numbers are filled in here.
-    results = rows.select(*schema.names).mapInArrow(partial(_consume, task, schema), from_arrow_schema(_RESULT))
-    return [result for _, result in sorted((pickle.loads(row.result) for row in results.collect()), key=_number)]
+def consume_partitions(
+    rows: DataFrame, task: Callable[[int, Batches], Result], schema: pa.Schema, count: int = 0
+) -> list[Result]:
+    """task(partition number, its rows) for each partition, for small results. The first `count` run even if empty."""
+    pickled = rows.select(*schema.names).mapInArrow(partial(_consume, task, schema), from_arrow_schema(_RESULT))
+    results = dict(pickle.loads(row.result) for row in pickled.collect())
+    # Spark drops the partitions of a shuffle that has no rows, and some versions skip any empty partition.
+    return [
+        results[number] if number in results else task(number, iter(())) for number in sorted({*results, *range(count)})
+    ]
 
 
 def collect_table(rows: DataFrame, schema: pa.Schema) -> pa.Table:
     """Rows whose number is bounded by the settings, not by the posts."""
     tables = consume_partitions(rows, partial(_to_table, schema), schema)
     return pa.concat_tables([schema.empty_table(), *tables])
-
-
-def _number(numbered: tuple[int, Any]) -> int:
-    return numbered[0]
 
 
 def _to_table(schema: pa.Schema, _: int, batches: Batches) -> pa.Table:
