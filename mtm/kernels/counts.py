@@ -3,7 +3,11 @@
 import numpy as np
 
 from mtm.kernels.compile import kernel, tight_kernel
+from mtm.kernels.draw import at
 from mtm.kernels.state import Sparse, Tables, Tokens
+from mtm.kernels.vector import prefetch
+
+_PREFETCH_AHEAD = 8
 
 
 @tight_kernel
@@ -39,23 +43,28 @@ def count_by_document(offsets: np.ndarray, labels: np.ndarray, columns: int) -> 
 @kernel
 def transfer_counts(links: Sparse, counts: Sparse, topics: int) -> Sparse:
     """The product links @ counts: delta * N in Hao & Paul's eq. 3."""
-    documents = len(links.offsets) - 1
-    size = documents * topics
-    if len(links.columns):
-        longest = np.diff(counts.offsets).max()
-        size = min(size, len(links.columns) * longest)
+    documents, last = len(links.offsets) - 1, len(links.columns) - 1
+    size = min(documents * topics, len(links.columns) * np.diff(counts.offsets).max()) if last >= 0 else 0
     result = Sparse(np.zeros(documents + 1, np.int32), np.empty(size + 1, np.int32), np.empty(size + 1, np.float32))
-    sums = np.zeros(topics, np.float32)
+    sums, reached_by = np.zeros(topics, np.float32), np.full(topics, -1, np.int32)
     cell = 0
     for document in range(documents):
         for link in range(links.offsets[document], links.offsets[document + 1]):
-            target, weight = np.uint32(links.columns[link]), links.values[link]
-            for source in range(counts.offsets[target], counts.offsets[target + 1]):
-                sums[np.uint32(counts.columns[np.uint32(source)])] += weight * counts.values[np.uint32(source)]
-        for topic in range(topics):
-            result.columns[np.uint32(cell)], result.values[np.uint32(cell)] = topic, sums[topic]
-            cell += sums[topic] > 0
-            sums[topic] = 0
+            # Targets are scattered over memory: ask early for where their counts are, and then for the counts.
+            prefetch(counts.offsets, at(links.columns, min(link + 2 * _PREFETCH_AHEAD, last)))
+            upcoming = at(counts.offsets, at(links.columns, min(link + _PREFETCH_AHEAD, last)))
+            prefetch(counts.columns, upcoming)
+            prefetch(counts.values, upcoming)
+            target, weight = at(links.columns, link), at(links.values, link)
+            for source in range(at(counts.offsets, target), at(counts.offsets, target + 1)):
+                topic = np.uint32(at(counts.columns, source))
+                sums[topic] += weight * at(counts.values, source)
+                result.columns[np.uint64(cell)] = topic
+                cell += reached_by[topic] != document
+                reached_by[topic] = document
+        for filled in range(result.offsets[document], cell):
+            topic = np.uint32(at(result.columns, filled))
+            result.values[np.uint64(filled)], sums[topic] = sums[topic], 0
         result.offsets[document + 1] = cell
     return Sparse(result.offsets, result.columns[:cell], result.values[:cell])
 
@@ -78,7 +87,7 @@ def weigh_words(counts: np.ndarray, beta: np.ndarray, borrowed: Sparse, weights:
 @kernel
 def total_weights(tables: Tables, columns: int) -> None:
     sums = np.zeros(tables.totals.shape, np.float64)
-    for word in range(len(tables.weights)):
+    for word in range(len(tables.group)):
         total, row = sums[tables.group[word]], tables.weights[word]
         for topic in range(columns):
             total[topic] += row[topic]

@@ -18,7 +18,7 @@ def open_document(tokens: Tokens, priors: Priors, document: int, counts: np.ndar
     linked = priors.linked
     if len(linked.columns):
         for cell in range(linked.offsets[document], linked.offsets[document + 1]):
-            counts[np.uint32(at(linked.columns, cell))] += at(linked.values, cell)
+            add_at(counts, 0, np.int64(at(linked.columns, cell)), at(linked.values, cell))
     for token in range(priors.tuple_starts[document], priors.tuple_ends[document]):
         add_at(counts, 0, np.int64(at(tokens.topics, token)), ONE)
 

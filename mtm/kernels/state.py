@@ -74,7 +74,7 @@ class Tables(NamedTuple):
     Both hold counts plus their prior, as floats that a sweep moves by one. Exact counts come from the assignments.
     """
 
-    weights: np.ndarray  # float32 (V, padded)
+    weights: np.ndarray  # float32 (V, padded), and then a row for each leaf of a tree
     totals: np.ndarray  # float32 (groups, padded)
     group: np.ndarray  # uint8 (V): the word's language, or 0 where languages share their distributions
 
@@ -106,23 +106,23 @@ class Tree(NamedTuple):
     offsets: np.ndarray  # int32 (V + 1): each word's leaves
     sibling: np.ndarray  # int32 (leaves)
     word: np.ndarray  # int32 (leaves)
-    counts: np.ndarray  # int32 (leaves, columns)
     beta_root: np.float32
     beta_leaf: np.float32
 
     @classmethod
     def none(cls) -> "Tree":
         nothing = np.zeros(0, np.int32)
-        return cls(nothing, nothing, nothing, np.zeros((0, 0), np.int32), np.float32(0), np.float32(0))
+        return cls(nothing, nothing, nothing, np.float32(0), np.float32(0))
 
 
 class Scratch(NamedTuple):
     document: np.ndarray  # float32 (padded): the document's counts plus its prior
     factor: np.ndarray  # float32 (padded): the same over the topics' totals
     running: np.ndarray  # float32 (padded)
+    running_paths: np.ndarray  # float32 (2 * padded)
     languages: np.ndarray  # float32 (L): the document's tokens per language, plus gamma
     choices: np.ndarray  # float32: running weights of a token's readings or paths
 
     @classmethod
     def sized(cls, width: int, languages: int, choices: int) -> "Scratch":
-        return cls(*(aligned_zeros(size) for size in (width, width, width, languages, max(languages, choices))))
+        return cls(*map(aligned_zeros, (width, width, width, 2 * width, languages, max(languages, choices))))

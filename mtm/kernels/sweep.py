@@ -1,5 +1,7 @@
 """One collapsed Gibbs sweep over a shard, for every model."""
 
+from typing import Any
+
 import numpy as np
 
 from mtm.kernels.compile import inline, tight_kernel
@@ -7,7 +9,7 @@ from mtm.kernels.document import ONE, background_weight, divide_by_totals, open_
 from mtm.kernels.draw import add_at, at, pick, prefetch_row, total_of, weigh
 from mtm.kernels.random import uniform_pair
 from mtm.kernels.state import Mixing, Priors, Scratch, Tables, Tokens, Tree
-from mtm.kernels.tree import draw_leaf, move_leaf
+from mtm.kernels.tree import draw_leaf, leaf_row, sum_paths, two_paths, weigh_two_paths
 from mtm.kernels.vector import WIDTH, store
 
 _PREFETCH_AHEAD = 4
@@ -17,17 +19,18 @@ _PREFETCH_AHEAD = 4
 def sweep(
     tokens: Tokens, tables: Tables, priors: Priors, mixing: Mixing, tree: Tree, scratch: Scratch, seed: np.uint64
 ) -> None:
-    plain_model = len(tree.offsets) == 0 and len(priors.delta) == 0
     uncertain = 0
     for document in range(len(tokens.offsets) - 1):
         start, end = tokens.offsets[document], tokens.offsets[document + 1]
         if start == end:
             continue
         open_document(tokens, priors, document, scratch.document)
-        if plain_model and not mixing.mixed[document]:
-            _sweep_plain(tokens, tables, priors.topics, scratch, seed, start, end)
-        else:
+        if mixing.mixed[document] or len(priors.delta):
             uncertain = _sweep_general(tokens, tables, priors, mixing, tree, scratch, seed, document, uncertain)
+        elif len(tree.word):
+            _sweep_tree(tokens, tables, priors.topics, tree, scratch, seed, start, end)
+        else:
+            _sweep_plain(tokens, tables, priors.topics, scratch, seed, start, end)
 
 
 @inline
@@ -78,29 +81,63 @@ def _sweep_plain(
 
 
 @inline
+def _sweep_tree(
+    tokens: Tokens, tables: Tables, topics: int, tree: Tree, scratch: Scratch, seed: np.uint64, start: int, end: int
+) -> None:
+    """A document in one language, under a tree.
+
+    Topic and path are drawn together, from the token's own path and one other that is chosen evenly. A pair is as
+    likely to be offered from either of its paths, so the posterior is kept, at a cost that no word's paths can raise.
+    """
+    divide_by_totals(tables, 0, scratch)
+    upcoming = two_paths(tokens, tree, start, uniform_pair(seed, start)[1])
+    for token in range(start, end):
+        rows, ahead = upcoming, min(token + 1, len(tokens.words) - 1)
+        upcoming = two_paths(tokens, tree, ahead, uniform_pair(seed, ahead)[1])
+        for row in upcoming:
+            prefetch_row(tables.weights, row)
+        _move(tables, scratch, 0, rows[0], np.int64(at(tokens.topics, token)), -ONE)
+        lanes = weigh_two_paths(tree, tables.weights, rows, scratch.factor, scratch.running_paths)
+        column = pick(lanes, scratch.running_paths, len(scratch.running_paths), uniform_pair(seed, token)[0])
+        vector = np.uint64(column) // np.uint64(WIDTH)
+        topic = min(np.int64(vector >> np.uint64(1)) * WIDTH + (column & (WIDTH - 1)), topics - 1)
+        moved = (rows[2] - rows[0]) * np.int64(vector & np.uint64(1))
+        tokens.topics[np.uint64(token)] = topic
+        tokens.paths[np.uint64(token)] += moved
+        _move(tables, scratch, 0, rows[0] + moved, topic, ONE)
+
+
+@inline
 def _move_general(
     tokens: Tokens, tables: Tables, mixing: Mixing, tree: Tree, scratch: Scratch, token: int, step: np.float32
 ) -> None:
     word, topic, width = np.int64(tokens.words[token]), np.int64(tokens.topics[token]), len(scratch.factor)
-    if len(tree.offsets) and tokens.paths[token] >= 0:
-        move_leaf(tree, tables.weights, tokens.paths[token], topic, np.int32(step))
-    else:
-        add_at(tables.weights, word * width, topic, step)
+    row = leaf_row(tree, tokens.paths[token]) if len(tree.word) and tokens.paths[token] >= 0 else word
+    add_at(tables.weights, row * width, topic, step)
     add_at(tables.totals, tables.group[word] * width, topic, step)
     add_at(scratch.document, 0, topic, step)
     scratch.languages[mixing.language[word]] += step
 
 
 @inline
-def _draw_reading(tables: Tables, mixing: Mixing, scratch: Scratch, uncertain: int, uniform: np.float32) -> int:
+def _weigh_word(tables: Tables, tree: Tree, scratch: Scratch, word: int) -> Any:
+    if len(tree.word):
+        sum_paths(tree, tables.weights, word)
+    divide_by_totals(tables, tables.group[word], scratch)
+    return weigh(tables.weights, word, scratch.factor, scratch.running)
+
+
+@inline
+def _draw_reading(
+    tables: Tables, mixing: Mixing, tree: Tree, scratch: Scratch, uncertain: int, uniform: np.float32
+) -> int:
     """A token's word, and so its language, with the topic summed out (Peng et al. 2014, eq. 1)."""
     readings = mixing.readings
     first, choices = readings.offsets[uncertain], readings.offsets[uncertain + 1] - readings.offsets[uncertain]
     total = np.float32(0)
     for choice in range(choices):
         word = readings.columns[first + choice]
-        divide_by_totals(tables, tables.group[word], scratch)
-        likelihood = total_of(weigh(tables.weights, word, scratch.factor, scratch.running))
+        likelihood = total_of(_weigh_word(tables, tree, scratch, word))
         total += readings.values[first + choice] * scratch.languages[mixing.language[word]] * likelihood
         scratch.choices[choice] = total
     chosen = np.int64(first)
@@ -142,17 +179,16 @@ def _sweep_general(
             )
         if uncertain < len(mixing.uncertain) and mixing.uncertain[uncertain] == token:
             uniform, _ = uniform_pair(seed, len(tokens.words) + token)
-            tokens.words[token] = _draw_reading(tables, mixing, scratch, uncertain, uniform)
+            tokens.words[token] = _draw_reading(tables, mixing, tree, scratch, uncertain, uniform)
             uncertain += 1
 
         word = tokens.words[token]
         first, second = uniform_pair(seed, token)
-        divide_by_totals(tables, tables.group[word], scratch)
-        lanes = weigh(tables.weights, word, scratch.factor, scratch.running)
+        lanes = _weigh_word(tables, tree, scratch, word)
         topic = pick(lanes, scratch.running, priors.topics + has_background, first)
         tokens.topics[token] = topic
-        if len(tree.offsets):
-            tokens.paths[token] = draw_leaf(tree, word, topic, second, scratch.choices)
+        if len(tree.word):
+            tokens.paths[token] = draw_leaf(tree, tables.weights, word, topic, second, scratch.choices)
         background += np.float32(topic == priors.topics)
         _move_general(tokens, tables, mixing, tree, scratch, token, ONE)
     return uncertain

@@ -10,6 +10,7 @@ from mtm.kernels.counts import add_assignments, count_by_document, transfer_coun
 from mtm.kernels.likelihood import log_likelihood
 from mtm.kernels.state import Mixing, Priors, Scratch, Sparse, Tokens, owners
 from mtm.kernels.sweep import sweep
+from mtm.kernels.tree import sum_all_paths
 from mtm.models.cells import Cells, Sums
 from mtm.models.hyperparameters import Hyperparameters, histogram
 from mtm.models.shard import Shard
@@ -81,11 +82,11 @@ class ShardSampler:
         add_assignments(self.tokens, len(self.word_prior.language), step, counts)
 
     def sweep(self, seed: np.uint64) -> None:
-        sweep(self.tokens, self.tables, self.priors, self.mixing, self.tree, self.scratch, seed)
+        sweep(self.tokens, self.tables, self.priors, self.mixing, self.word_prior.tree, self.scratch, seed)
 
     def refresh(self) -> None:
-        """Bring the priors that are frozen during a sweep up to date, and clear the tree's rounding."""
-        if len(self.word_prior.borrowed.columns) or len(self.tree.word):
+        """Bring the priors that are frozen during a sweep up to date."""
+        if len(self.word_prior.borrowed.columns):
             self._renew_words()
         if len(self.neighbours.links.columns):
             self._renew_links()
@@ -94,6 +95,8 @@ class ShardSampler:
         return Assignments(self.tokens.topics, self.tokens.words[self.shard.uncertain], self.tokens.paths)
 
     def log_likelihood(self) -> float:
+        if len(self.word_prior.tree.word):
+            sum_all_paths(self.word_prior.tree, self.tables.weights)
         return log_likelihood(self.tokens, self.tables, self.priors, self.scratch)
 
     def histograms(self) -> Sums:
@@ -126,7 +129,7 @@ class ShardSampler:
 
     def _renew_words(self) -> None:
         with self._counts() as counts:
-            self.tree = self.word_prior.fill(self.tables, counts, self.hyper.beta)
+            self.word_prior.fill(self.tables, counts, self.hyper.beta)
 
     def _renew_links(self) -> None:
         self.priors = self.priors._replace(linked=self.neighbours.transfer(self.tokens, self.hyper.topics))

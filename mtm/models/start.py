@@ -49,7 +49,7 @@ def folded_start(
 
 def _with_topics(shard: Shard, topics: np.ndarray, tree: Tree, random: np.random.Generator) -> Assignments:
     paths = np.zeros(0, np.int32)
-    if len(tree.offsets):
+    if len(tree.word):
         choices = np.diff(tree.offsets)[shard.words]
         paths = np.where(choices > 0, tree.offsets[shard.words] + random.integers(choices.clip(1)), -1).astype(np.int32)
     return Assignments(topics, shard.words[shard.uncertain], paths)

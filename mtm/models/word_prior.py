@@ -6,7 +6,7 @@ import numpy as np
 
 from mtm.kernels.counts import total_weights, weigh_words
 from mtm.kernels.state import Sparse, Tables, Tree
-from mtm.kernels.tree import weigh_paths
+from mtm.kernels.tree import sum_all_paths
 from mtm.kernels.vector import aligned_zeros, padded
 from mtm.models.settings import PriorSettings, TranslationSettings
 
@@ -15,7 +15,7 @@ class WordPrior(NamedTuple):
     language: np.ndarray  # uint8 (V)
     group: np.ndarray  # uint8 (V): words of a group share each topic's distribution
     borrowed: Sparse  # (V, V): the shares of other words' counts in each word's prior
-    tree: Tree  # without counts
+    tree: Tree
 
     @classmethod
     def flat(cls, language: np.ndarray, pooled: bool = False) -> "WordPrior":
@@ -39,24 +39,23 @@ class WordPrior(NamedTuple):
 
     def empty_tables(self, columns: int) -> Tables:
         width = padded(columns)
-        return Tables(
-            aligned_zeros(len(self.group), width), aligned_zeros(int(self.group.max()) + 1, width), self.group
-        )
+        return Tables(aligned_zeros(self.rows, width), aligned_zeros(int(self.group.max()) + 1, width), self.group)
 
-    def fill(self, tables: Tables, counts: np.ndarray, beta: np.ndarray) -> Tree:
-        """Set the tables from the counts. Returns the tree, with a copy of its leaves' counts."""
-        weigh_words(counts, beta[self.language], self.borrowed, tables.weights)
-        tree = self.tree._replace(counts=counts[len(self.language) :].copy())
-        if len(tree.word):
-            weigh_paths(tree, tables.weights)
+    def fill(self, tables: Tables, counts: np.ndarray, beta: np.ndarray) -> None:
+        """Set the tables from the counts."""
+        weigh_words(counts, np.pad(beta[self.language], (0, len(self.tree.word))), self.borrowed, tables.weights)
+        if len(self.tree.word):
+            sum_all_paths(self.tree, tables.weights)
         total_weights(tables, counts.shape[1])
-        return tree
 
     def distributions(self, counts: np.ndarray, beta: np.ndarray) -> np.ndarray:
         """p(word | topic, group), padded."""
         tables = self.empty_tables(counts.shape[1])
         self.fill(tables, counts, beta)
-        return np.divide(tables.weights, tables.totals[self.group], out=tables.weights)
+        phi = tables.weights[: len(self.language)]
+        phi /= tables.totals[self.group]
+        phi[:, counts.shape[1] :] = 0
+        return phi
 
     def by_word(self, counts: np.ndarray) -> np.ndarray:
         """The counts with each word's leaves summed."""

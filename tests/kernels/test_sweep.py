@@ -25,6 +25,7 @@ CASES = {
     "hard-linked tuples": Case([[2], [0, 1], [3], [4], [0]], continues=(2, 3)),
     "tree": Case([[0, 0, 2], [4, 3]], prior="tree"),
     "tree with other shards' counts": Case([[0, 1], [4, 5]], prior="tree", elsewhere=3),
+    "tree with three paths": Case([[0, 0], [4, 5]], prior="tree", pairs=((0, 3), (0, 4), (0, 5), (1, 4)), elsewhere=2),
     "background": Case([[0, 0, 1], [3, 3]], delta=(0.7, 1.2)),
     "mixed document of known words": Case([[0, 3, 0, 4], [3]]),
     "uncertain languages": Case([[0, EITHER, {2: 0.2, 5: 0.8}], [1], [EITHER]]),
@@ -52,10 +53,8 @@ def run_chain(tokens, tables, priors, mixing, tree, scratch, seeds):
 def sample(sampler, size=100_000):
     chunks = []
     for seeds in np.random.default_rng(1).integers(2**64, size=(100, size // 100, THINNING), dtype=np.uint64):
-        parts = (sampler.tokens, sampler.tables, sampler.priors, sampler.mixing, sampler.tree, sampler.scratch)
-        chunks.append(run_chain(*parts, seeds))
-        if len(sampler.tree.word):
-            sampler.refresh()
+        parts = (sampler.tokens, sampler.tables, sampler.priors, sampler.mixing, sampler.word_prior.tree)
+        chunks.append(run_chain(*parts, sampler.scratch, seeds))
     codes = np.concatenate(chunks)
     _, firsts, counts = np.unique(codes.view(f"V{4 * codes.shape[1]}"), return_index=True, return_counts=True)
     return [tuple((c >> 24, c >> 8 & 0xFFFF, (c & 0xFF) - 1) for c in row) for row in codes[firsts].tolist()], counts
@@ -125,9 +124,10 @@ def test_working_tables_equal_a_recount(case):
     if case.prior == "counts":  # the borrowed counts stand still until then
         sampler.refresh()
     fresh = case.sampler(assignments=sampler.assignments())
+    assert sampler.log_likelihood() == pytest.approx(fresh.log_likelihood(), rel=1e-4)  # this sums a tree's paths
     np.testing.assert_allclose(sampler.tables.weights, fresh.tables.weights, atol=1e-3)
     np.testing.assert_allclose(sampler.tables.totals, fresh.tables.totals, atol=1e-3)
-    np.testing.assert_array_equal(sampler.tree.counts, after[len(LANGUAGE) :])
+    np.testing.assert_array_equal(sampler.tables.weights[len(LANGUAGE) :, : case.columns], after[len(LANGUAGE) :])
 
 
 def with_topics(case, topics):
