@@ -107,8 +107,8 @@ def _infer(args: argparse.Namespace) -> None:
     # Whether texts are written, and how posts form documents, carry over from the run unless they are set again.
     trained = dict(flatten(run.manifest["config"]))
     inherited = {key: value for key, value in trained.items() if key == "tables.text" or key.startswith("documents.")}
-    config = flags.config_from(args, inherited)
     check_settable(list(flags.given_settings(args)))
+    config = flags.config_from(args, inherited)
     print(json.dumps(infer(run, config, args.overwrite, args.master)))
 
 

@@ -45,7 +45,7 @@ class Output:
         if folder.exists() and not folder.is_folder():
             raise UserError(f"the output {location} exists and is a file: choose another --output")
         names = {child.name for child in folder.children()} if folder.exists() else set()
-        if names and not (WORK in names or _has_manifest(folder)):
+        if names and not (WORK in names or read_manifest(folder)):
             raise UserError(f"the output {location} exists and is not mtm's: choose another --output")
         if names and not overwrite:
             raise UserError(f"the output {location} exists: choose another --output, or pass --overwrite")
@@ -87,8 +87,10 @@ class Output:
         (self.folder / SUCCESS).write_bytes(b"")
 
 
-def _has_manifest(folder: Location) -> bool:
+def read_manifest(folder: Location) -> dict[str, Any] | None:
+    """The folder's `run.json`, if it has one that mtm wrote."""
     try:
-        return {"format_version", "versions", "command"} <= set(json.loads((folder / MANIFEST).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return False
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        return manifest if {"format_version", "versions", "command"} <= manifest.keys() else None
+    except (OSError, ValueError, AttributeError):
+        return None

@@ -8,7 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import ValidationError
 
+from mtm.config import Config
 from mtm.errors import UserError
 from mtm.models.model import Model
 from mtm.runs.folder import MANIFEST, MODEL, SUCCESS
@@ -37,10 +39,17 @@ class Run:
                 )
             if manifest["command"] != "train":
                 raise UserError(f"{location} is the output of mtm {manifest['command']}: give --run that of mtm train")
+            Config.model_validate(manifest["config"])
             for name, checksum in manifest["model_checksums"].items():
                 if hashlib.sha256((folder / MODEL / name).read_bytes()).hexdigest() != checksum:
                     raise ValueError(f"{MODEL}/{name} does not match its checksum")
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except ValidationError as error:
+            key = ".".join(map(str, ("config", *error.errors()[0]["loc"])))
+            raise UserError(
+                f"the run {location} is damaged or from a later release ({key} in {MANIFEST} is not understood): "
+                "upgrade mtm, or train again"
+            ) from None
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(f"the run {location} is damaged ({error}): restore it, or train again") from None
         return cls(folder, manifest)
 
