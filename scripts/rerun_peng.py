@@ -97,9 +97,9 @@ def run(results_folder: Path) -> None:
     trials: list[tuple[Any, dict[str, Any]]] = [
         (measure, {"corpus": corpus, name: value, "seed": seed})
         for seed in SEEDS
-        for measure, name, values in ((perplexities, "topics", TOPIC_COUNTS), (alignment, "model", ALIGNED_MODELS))
-        for corpus in CORPORA
+        for measure, name, values in ((alignment, "model", ALIGNED_MODELS), (perplexities, "topics", TOPIC_COUNTS))
         for value in values
+        for corpus in CORPORA
     ]
     with spark_session("Peng et al.", "local[1]"):
         for number, (measure, trial) in enumerate(trials, 1):
