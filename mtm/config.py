@@ -10,11 +10,11 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from mtm.errors import UserError
+from mtm.models.link_settings import LinkSettings
 from mtm.models.settings import (
     AlignmentSettings,
     DocumentSettings,
     InferenceSettings,
-    LinkSettings,
     PriorSettings,
     SamplerSettings,
     TranslationSettings,

@@ -103,7 +103,7 @@ class Job:
         self.note_posts(corpus.posts)
         shards = corpus.links.shards
         self.config = self.config.model_copy(update={"shards": shards.count})
-        self.manifest["languages"] = corpus.languages
+        self.manifest |= {"languages": corpus.languages, "link_search": corpus.links.search}
         self.manifest["counts"] |= {
             "tokens": shards.tokens,
             "documents": sum(shards.documents),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mtm.kernels.state import Sparse
-from mtm.models.settings import LinkSettings
+from mtm.models.link_settings import LinkSettings
 
 _MAX_POWER = 1e9  # far past where the best link has all the weight
 

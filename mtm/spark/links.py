@@ -3,9 +3,9 @@
 Candidate pairs never leave the kernel. A task holds its own shard and the index of one other at a time.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,8 @@ from mtm.kernels.counts import count_by_document
 from mtm.kernels.links import Best, WordSets, distinct_words, search
 from mtm.kernels.state import Sparse, offsets_of
 from mtm.models.focusing import above_threshold, transfer_weights
+from mtm.models.link_settings import LinkSettings
 from mtm.models.sampler import Neighbours
-from mtm.models.settings import LinkSettings
 from mtm.models.shard import Shard
 from mtm.models.vocabulary import Vocabulary
 from mtm.runs.folder import write_part
@@ -46,6 +46,7 @@ class Links:
     shards: Shards
     settings: LinkSettings
     greatest: np.ndarray | None = None  # each language's greatest similarity; None with no soft links
+    search: dict[str, Any] = field(default_factory=dict)  # what run.json says of how they were found
 
     def neighbours(self, shard: Shard, number: int, mail: Location, annealed: int) -> Neighbours:
         """The shard's weighted links, with the counts that other shards sent to `mail`."""
@@ -113,7 +114,7 @@ def find_links(
     greatest = np.max(run_tasks(spark, partial(_search, links), shards.count), axis=0)
     if shards.count > 1:
         run_tasks(spark, partial(_answer, links), shards.count)
-    return replace(links, greatest=greatest)
+    return replace(links, greatest=greatest, search={"method": "exact"})
 
 
 def _word_sets(shards: Shards, number: int, weights: np.ndarray) -> WordSets:

@@ -8,10 +8,9 @@ from mtm.kernels.random import derive_seed
 from mtm.models.alignment import bridge_evidence
 from mtm.models.cells import Cells, Sums
 from mtm.models.hyperparameters import Hyperparameters
-from mtm.models.sampler import Assignments, ShardSampler, count_assignments
+from mtm.models.sampler import Assignments, ShardSampler
 from mtm.models.schedule import Schedule
 from mtm.models.shard import Shard
-from mtm.models.start import folded_start, random_start, warm_prior, warm_start
 from mtm.models.word_prior import WordPrior
 from mtm.spark import scratch
 from mtm.spark.links import Links
@@ -51,34 +50,6 @@ class State:
         folder = self.folder_after(sweep)
         scratch.save(folder / "assignments" / str(number), assignments)
         self.links.send_counts(shard, number, assignments.topics, self.hyper.topics, folder / "mail")
-
-
-def warm_up(state: State, _: int) -> None:
-    """Find the topics on the head of the corpus."""
-    shards, config = state.links.shards, state.schedule.config
-    heads, wanted = [], config.sampler.warm_tokens
-    for number in range(shards.count):
-        if wanted > 0:
-            heads.append(shards.load(number).head(wanted))
-            wanted -= len(heads[-1].words)
-    merged = scratch.load(state.work / "merged", np.ndarray)
-    prior = warm_prior(state.word_prior().language, merged)
-    counts = warm_start(Shard.join(heads), merged, prior, state.hyper, state.sweep, config.seed)
-    scratch.save(state.work / "warm_counts", Cells.of(counts))
-
-
-def start_shard(state: State, number: int) -> Sums:
-    shard, prior, hyper = state.links.shards.load(number), state.word_prior(), state.hyper
-    seed = derive_seed(state.schedule.config.seed, "start", number)
-    if state.sweep:
-        merged = scratch.load(state.work / "merged", np.ndarray)
-        counts = scratch.load(state.work / "warm_counts", Cells).dense((len(merged), hyper.columns))
-        phi = warm_prior(prior.language, merged).distributions(counts, hyper.beta)
-        assignments = folded_start(shard, merged, phi, prior.tree, hyper, seed)
-    else:
-        assignments = random_start(shard, prior.tree, hyper, seed)
-    state.keep(shard, number, assignments, state.sweep)
-    return {"changes": Cells.of(count_assignments(assignments.tokens(shard), prior, hyper.columns))}
 
 
 def sample_shard(state: State, sweeps: range, number: int) -> Sums:

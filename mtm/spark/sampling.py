@@ -18,7 +18,8 @@ from mtm.models.translations import Translations
 from mtm.models.word_prior import WordPrior
 from mtm.spark import scratch
 from mtm.spark.links import Links
-from mtm.spark.rounds import LIKELIHOOD_UNITS, State, finish_shard, sample_shard, start_shard, warm_up
+from mtm.spark.rounds import LIKELIHOOD_UNITS, State, finish_shard, sample_shard
+from mtm.spark.starting import start_shard, warm_up
 from mtm.spark.tasks import run_tasks, sum_tasks
 from mtm.storage import Location
 

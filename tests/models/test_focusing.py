@@ -6,8 +6,8 @@ import pytest
 from mtm.config import resolve_config
 from mtm.models.focusing import Annealing, transfer_weights
 from mtm.models.language_score import language_identification_score
+from mtm.models.link_settings import LinkSettings
 from mtm.models.schedule import Schedule
-from mtm.models.settings import LinkSettings
 from tests.kernels.reference import sparse
 
 SIMILARITIES = sparse([[0.8, 0.6, 0.4], [0, 0, 0], [0.3, 0.2, 0.1]])
