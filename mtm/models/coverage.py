@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from mtm.config import DictionarySource
 from mtm.errors import UserError
-from mtm.models.translations import both_ways, stem_pairs
+from mtm.models.translations import STEM_PAIRS, both_ways
 from mtm.text.analyzer import Analyzer
 
 _UNTRANSLATED_SHOWN = 20
@@ -27,7 +27,16 @@ class Dictionary(NamedTuple):
     def of(cls, source: DictionarySource, pairs: Sequence[tuple[str, str]], analyzer: Analyzer) -> "Dictionary":
         sample = pairs[:: len(pairs) // _REVERSAL_SAMPLE + 1]
         swapped = [(second, first) for first, second in sample]
-        return cls(source, *(stem_pairs(p, source.source, source.target, analyzer) for p in (pairs, swapped, sample)))
+        return cls(source, *(_stem_pairs(p, source.source, source.target, analyzer) for p in (pairs, swapped, sample)))
+
+
+def _stem_pairs(pairs: Sequence[tuple[str, str]], source: str, target: str, analyzer: Analyzer) -> pa.Table:
+    """The distinct entries that have one modelled word on each side, as STEM_PAIRS."""
+    columns: list[pa.Array] = []
+    for side, lang in enumerate((source, target)):
+        columns += pa.repeat(lang, len(pairs)), analyzer.single_stems([pair[side] for pair in pairs], lang)
+    distinct = pa.table(columns, schema=STEM_PAIRS).drop_null().group_by(STEM_PAIRS.names, use_threads=False)
+    return distinct.aggregate([]).sort_by([("stem", "ascending"), ("other_stem", "ascending")])
 
 
 def _has_entry(words: pa.Table, entries: pa.Table, lang: str) -> np.ndarray:

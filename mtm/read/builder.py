@@ -66,6 +66,7 @@ class PostBuilder:
         self._prefix = f"{file.name}:" if settings.prefix_ids else ""
         self._pair_column, self._tags_column = settings.pair_column, settings.token_tags_column
         self._keep_columns = settings.keep_columns
+        self._nothing_kept: list[str | None] = []  # shared, so that a batch of posts leaves nothing to collect
 
     def posts(self, rows: Iterable[Row]) -> Iterator[Post | Reject]:
         for position, record in rows:
@@ -137,7 +138,7 @@ class PostBuilder:
             self._reference(find(record, self._pair_column), "") if self._pair_column else None,
             draft.is_repost,
             _token_tags(find(record, self._tags_column), text) if self._tags_column else None,
-            self._kept(record) if self._keep_columns else [],
+            self._kept(record) if self._keep_columns else self._nothing_kept,
             self._file,
             position,
         )

@@ -97,23 +97,23 @@ def valid_unicode(text: str) -> str:
 
 def to_batches(records: Iterable[Post | Reject]) -> Iterator[pa.RecordBatch]:
     """Batches of RECORD_SCHEMA, bounded in rows and in characters."""
-    rows: list[tuple[Any, ...]] = []
-    chars = 0
+    cells: list[Any] = []  # row after row: a tuple kept for each would keep the garbage collector busy
+    chars, most_cells = 0, BATCH_ROWS * len(RECORD_SCHEMA)
     for record in records:
         if isinstance(record, Post):
-            rows.append(record + (None, None))
+            cells += record + (None, None)
             chars += len(record.text)
             if record.kept:
                 chars += sum(len(value) for value in record.kept if value)
         else:
-            rows.append((None,) * (len(RECORD_SCHEMA) - len(record)) + record)
-        if len(rows) >= BATCH_ROWS or chars >= BATCH_CHARS:
-            yield _batch(rows)
-            rows, chars = [], 0
-    if rows:
-        yield _batch(rows)
+            cells += (None,) * (len(RECORD_SCHEMA) - len(record)) + record
+        if len(cells) >= most_cells or chars >= BATCH_CHARS:
+            yield _batch(cells)
+            cells, chars = [], 0
+    if cells:
+        yield _batch(cells)
 
 
-def _batch(rows: list[tuple[Any, ...]]) -> pa.RecordBatch:
-    columns = zip(zip(*rows, strict=True), RECORD_SCHEMA.types, strict=True)
-    return pa.record_batch([pa.array(values, kind) for values, kind in columns], schema=RECORD_SCHEMA)
+def _batch(cells: list[Any]) -> pa.RecordBatch:
+    columns = [pa.array(cells[index :: len(RECORD_SCHEMA)], field.type) for index, field in enumerate(RECORD_SCHEMA)]
+    return pa.record_batch(columns, schema=RECORD_SCHEMA)

@@ -1,13 +1,16 @@
 """The result of analysing posts: objects for one post, and Arrow columns for many."""
 
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from mtm.text.lexicon import Entry
-from mtm.text.scans import Scans
+from mtm.text.lexicon import Entry, Lexicon
+from mtm.text.scans import Scans, running_sum
+
+LEAST_PLAUSIBLE = 0.02
 
 
 class Reading(NamedTuple):
@@ -69,6 +72,7 @@ _WORD = pa.struct(
         ("readings", pa.list_(_READING)),
     ]
 )
+_ENTRY_FIELDS = ("stem", "spelling", "modelled")
 ANALYSIS_SCHEMA = pa.schema([("lang", pa.string()), ("mixed", pa.bool_()), ("words", pa.list_(_WORD))])
 
 
@@ -107,20 +111,49 @@ class BatchBuilder:
         return _batch(self._post_langs, self._mixed, self._word_offsets, words)
 
 
-def unmixed_batch(scans: Scans, entries: list[Entry], lang: str) -> pa.RecordBatch:
-    """Posts whose words are all in one language. `entries` are those of `scans.forms`."""
-    posts, count = len(scans.offsets) - 1, len(scans.form_ids)
-    no_readings = pa.ListArray.from_arrays(np.zeros(count + 1, np.int32), pa.array([], _READING))
-    by_word = [column.take(scans.form_ids) for column in _entry_columns(entries)]
-    words = [scans.starts, scans.ends, pa.repeat(lang, count), *by_word, no_readings]
-    return _batch(pa.repeat(lang, posts), np.zeros(posts, bool), scans.offsets, words)
+def scanned_batch(
+    scans: Scans, lexicon: Lexicon, langs: Sequence[str], mixed: np.ndarray, probabilities: np.ndarray
+) -> pa.RecordBatch:
+    """Posts in `langs[0]`. Each word of the `mixed` ones has a row of `probabilities`, in the order of `langs`."""
+    tagged = np.flatnonzero(np.repeat(mixed, np.diff(scans.offsets)))
+    ranked = np.argsort(-probabilities, axis=1, kind="stable")
+    shares = np.take_along_axis(probabilities, ranked, axis=1)
+    plausible = shares >= LEAST_PLAUSIBLE
+    plausible[:, 0] = True
+    shares = shares / (shares * plausible).sum(axis=1, keepdims=True)
+
+    # The entries of all forms in the posts' language, and then of the forms that are also read in another.
+    entries = [lexicon.columns(scans.forms, langs[0])]
+    entry_of = np.repeat(scans.form_ids[tagged, None], len(langs), axis=1)
+    for other in range(1, len(langs)):
+        wanted = plausible & (ranked == other)
+        form_ids, places = np.unique(entry_of[wanted], return_inverse=True)
+        entry_of[wanted] = sum(len(stems) for stems, *_ in entries) + places
+        entries.append(lexicon.columns([scans.forms[index] for index in form_ids.tolist()], langs[other]))
+    entry_langs = pa.array(langs).take(np.repeat(np.arange(len(langs)), [len(stems) for stems, *_ in entries]))
+    stems, spellings, modelled = (
+        pa.array(np.concatenate(parts), _WORD[name].type)
+        for name, parts in zip(_ENTRY_FIELDS, zip(*entries, strict=True), strict=True)
+    )
+
+    listed = plausible & (plausible.sum(axis=1, keepdims=True) > 1)
+    read_as, counts = entry_of[listed], np.zeros(len(scans.form_ids), np.int64)
+    counts[tagged] = listed.sum(axis=1)
+    reading_columns = [entry_langs.take(read_as), stems.take(read_as), pa.array(shares[listed].astype(np.float32))]
+    readings = pa.ListArray.from_arrays(
+        running_sum(counts).astype(np.int32), pa.StructArray.from_arrays(reading_columns, fields=list(_READING))
+    )
+
+    likeliest = scans.form_ids.copy()
+    likeliest[tagged] = entry_of[:, 0]
+    by_word = [column.take(likeliest) for column in (entry_langs, stems, spellings, modelled)]
+    return _batch(pa.repeat(langs[0], len(mixed)), mixed, scans.offsets, [scans.starts, scans.ends, *by_word, readings])
 
 
 def _entry_columns(entries: list[Entry]) -> list[pa.Array]:
     fields = list(chain.from_iterable(entries))  # one pass over the entries, which lie all over memory
     return [
-        pa.array(fields[Entry._fields.index(name) :: len(Entry._fields)], _WORD[name].type)
-        for name in ("stem", "spelling", "modelled")
+        pa.array(fields[Entry._fields.index(name) :: len(Entry._fields)], _WORD[name].type) for name in _ENTRY_FIELDS
     ]
 
 

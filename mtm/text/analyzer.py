@@ -3,14 +3,24 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from mtm.errors import UserError
-from mtm.text.analysis import ANALYSIS_SCHEMA, Analysis, BatchBuilder, PostColumns, Reading, Word, unmixed_batch
+from mtm.text.analysis import (
+    ANALYSIS_SCHEMA,
+    LEAST_PLAUSIBLE,
+    Analysis,
+    BatchBuilder,
+    PostColumns,
+    Reading,
+    Word,
+    scanned_batch,
+)
 from mtm.text.identifier import Identifier
 from mtm.text.lexicon import LONGEST_WORD, Entry, Lexicon
 from mtm.text.normal import fold
@@ -18,13 +28,14 @@ from mtm.text.profile import LanguageProfile, needs_counts
 from mtm.text.scanner import SYMBOL, Scanner
 from mtm.text.scans import Scan
 from mtm.text.settings import LanguageSettings, TextSettings
-from mtm.text.tagger import Tagger
 from mtm.text.tags import normalize_tag
+
+if TYPE_CHECKING:
+    from mtm.text.tagger import Tagger
 
 __all__ = ["ANALYSIS_SCHEMA", "Analysis", "Analyzer", "Reading", "Word"]
 
 Tags = Sequence[str | None]
-LEAST_PLAUSIBLE = 0.02
 
 
 class Analyzer:
@@ -39,8 +50,8 @@ class Analyzer:
         self._identifier = Identifier()
         self._finds_mixed = language.mixed and len(profile.languages) != 1
 
-    def __reduce__(self) -> tuple[type, tuple[TextSettings, LanguageSettings, LanguageProfile]]:
-        return Analyzer, (self.text, self.language, self.profile)
+    def __reduce__(self) -> tuple[Callable[..., "Analyzer"], tuple[TextSettings, LanguageSettings, LanguageProfile]]:
+        return _shared_analyzer, (self.text, self.language, self.profile)
 
     def identify(self, texts: Sequence[str], langs: Sequence[str | None]) -> list[str | None]:
         """Each post's language: as given, checked or guessed. None when there is nothing to go by."""
@@ -96,22 +107,35 @@ class Analyzer:
 
         batches, sources, done = [], np.empty(len(texts), np.int64), 0
         for lang, rows in plain.items():
-            scans = self._scanner.scan_many([texts[row] for row in rows], lang)
-            batches.append(unmixed_batch(scans, list(map(self._lexicon[lang].__getitem__, scans.forms)), lang))
+            batches.append(self._plain_batch([texts[row] for row in rows], lang))
             sources[rows] = done + np.arange(len(rows))
             done += len(rows)
-            for index in self._tagger.suspects(scans, lang) if self._finds_mixed else ():
-                scan = scans.post(index)
-                if others := self._tagger.other_languages(scan, lang):
-                    singly.add(self._mixed_columns(scan, [lang, *others], ()))
-                    singly_rows.append(rows[index])
         sources[singly_rows] = done + np.arange(len(singly_rows))
         return pa.concat_batches([*batches, singly.finish()]).take(sources)
 
     def entry_stems(self, entry: str, lang: str) -> tuple[str, ...]:
         """The modelled stems of one side of a dictionary entry."""
-        entries = map(self._lexicon[lang].__getitem__, self._scanner.scan(entry, lang).forms)
-        return tuple(word.stem for word in entries if word.modelled)
+        words = map(self._lexicon[lang].__getitem__, self._scanner.scan(entry, lang).forms)
+        return tuple(word.stem for word in words if word.modelled)
+
+    def single_stems(self, entries: Sequence[str], lang: str) -> pa.Array:
+        """For each of many such sides, its modelled stem if it has exactly one, and otherwise null."""
+        if not entries:
+            return pa.array([], pa.string())
+        scans = self._scanner.scan_many(entries, lang)
+        stems, _, modelled = self._lexicon.columns(scans.forms, lang)
+        modelled_form = scans.sums(np.arange(len(stems)) * modelled)
+        return pa.array(stems, pa.string()).take(pa.array(modelled_form, mask=scans.sums(modelled) != 1))
+
+    def _plain_batch(self, texts: Sequence[str], lang: str) -> pa.RecordBatch:
+        """Posts in one of the run's languages, with no tags and too short to reach `max_words`."""
+        scans = self._scanner.scan_many(texts, lang)
+        if not self._finds_mixed:
+            return scanned_batch(scans, self._lexicon, [lang], np.zeros(len(texts), bool), np.empty((0, 1)))
+        langs = self._tagger.own_first(lang)
+        return scanned_batch(
+            scans, self._lexicon, langs, *self._tagger.tag_many(scans, langs, self.language.word_prior)
+        )
 
     def _columns(self, text: str, lang: str | None, tags: Tags | None) -> PostColumns:
         if not text or lang is None or (self.profile.languages and lang not in self.profile.languages):
@@ -173,11 +197,23 @@ class Analyzer:
         return entries
 
     @cached_property
-    def _tagger(self) -> Tagger:
-        return Tagger(self.profile)
+    def _tagger(self) -> "Tagger":
+        return _new_tagger(self.profile)
+
+
+@lru_cache(maxsize=3)
+def _shared_analyzer(text: TextSettings, language: LanguageSettings, profile: LanguageProfile) -> Analyzer:
+    """Spark unpickles an analyzer for every task. Equal ones are one object, so a worker keeps the words it has met."""
+    return Analyzer(text, language, profile)
 
 
 @lru_cache(maxsize=32)
-def _open_tagger(languages: frozenset[str]) -> Tagger:
+def _open_tagger(languages: frozenset[str]) -> "Tagger":
     """For a profile with no languages, where each post brings its own candidates."""
-    return Tagger(LanguageProfile(tuple(languages)))
+    return _new_tagger(LanguageProfile(tuple(languages)))
+
+
+def _new_tagger(profile: LanguageProfile) -> "Tagger":
+    from mtm.text.tagger import Tagger  # numba is slow to import
+
+    return Tagger(profile)

@@ -1,49 +1,68 @@
 """What a single word says about its language, among the languages of a run."""
 
-import math
 import re
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from mtm.text.frequencies import LISTED_LANGUAGES
-from mtm.text.memo import Memo
+from mtm.text.memo import ArrayMemo
 from mtm.text.normal import fold, simplify
+from mtm.text.plain import plain_words
 from mtm.text.profile import LanguageProfile
 from mtm.text.scanner import SYMBOL
-from mtm.text.scripts import script_of, scripts_of
-from mtm.text.stop_words import is_laughter
-from mtm.text.word_model import LOWEST_FREQUENCY, WordModel, listed_model
+from mtm.text.scans import lengths
+from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
+from mtm.text.stop_words import NO_LANGUAGE_WORDS, is_laughter
+from mtm.text.word_model import LOG_LOWEST_FREQUENCY, WordModel, listed_model
 
 # Evidence is in nats: the log of how much likelier a word is in one language than in another.
 MOST_EVIDENCE = 8.0
 RARE_WORD_EVIDENCE = 4.0  # the most for a word that is rare in every language, as names and jargon are
 OTHER_SCRIPT_EVIDENCE = 7.0
-NO_LANGUAGE_WORDS = frozenset({"rt", "mt", "via", "http", "https", "www", "amp", "ok", "xd"})
-_LOG_LOWEST_FREQUENCY = math.log(LOWEST_FREQUENCY)
+_LONGEST_PARTICLE = 3
+_SCRIPT_NUMBERS = {script: number for number, script in enumerate([None, *MAIN_LANGUAGE])}
 _LONGEST_WORD = 40
 _STRETCH = re.compile(r"(.)\1{2,}")
 _DIGIT = re.compile(r"\d")
 
 
 class Evidence(NamedTuple):
-    """Tuples have one item per language."""
+    """A row for each form. The first two have a column for each language."""
 
-    log_probabilities: tuple[float, ...]
-    in_script: tuple[bool, ...]
-    telling: bool
+    log_probabilities: np.ndarray
+    in_script: np.ndarray
+    telling: np.ndarray
     """False for what all languages share, such as `rt` or `mp3`."""
+    capital: np.ndarray
+    short: np.ndarray
+
+    def gains(self, other: int) -> np.ndarray:
+        """The evidence that each form is in that language and not in the first."""
+        score = self.log_probabilities[:, other]
+        lead, commonness = score - self.log_probabilities[:, 0], np.maximum(0.0, score - LOG_LOWEST_FREQUENCY)
+        in_shared_script = np.minimum(np.minimum(lead, MOST_EVIDENCE), RARE_WORD_EVIDENCE + commonness)
+        in_other_script = np.minimum(lead + OTHER_SCRIPT_EVIDENCE, 2 * commonness)
+        gains = np.where(self.in_script[:, 0], in_shared_script, in_other_script) * self.telling
+        return np.where(self.in_script[:, other], gains, -MOST_EVIDENCE)
 
 
 class WordEvidence:
-    """Lookups by scanned form. Each is worked out once."""
+    """Each form is weighed once."""
 
     def __init__(self, profile: LanguageProfile) -> None:
         self.languages = tuple(sorted(profile.languages))
         self._counts = profile.counts
-        self._in_script = Memo(lambda script: tuple(script in scripts_of(lang) for lang in self.languages))
-        self.of = Memo(self._weigh, capacity=300_000)
-        self.gains = {lang: Memo(partial(self._gains, own=own), 300_000) for own, lang in enumerate(self.languages)}
-        """`gains[lang][form]`: for each language, the evidence that the form is in it and not in `lang`."""
+        self._writes = np.array([[script in scripts_of(lang) for lang in self.languages] for script in _SCRIPT_NUMBERS])
+        self._weighed = ArrayMemo(self._weigh)
+
+    def of(self, forms: list[str], langs: Sequence[str]) -> Evidence:
+        """For distinct forms, with the languages in the order of `langs`."""
+        scores, in_script, *flags = self._weighed.columns(forms)
+        order = [self.languages.index(lang) for lang in langs]
+        return Evidence(scores.take(order, axis=1), in_script.take(order, axis=1), *flags)
 
     @cached_property
     def _models(self) -> list[WordModel]:
@@ -52,56 +71,55 @@ class WordEvidence:
             for lang in self.languages
         ]
 
-    def _weigh(self, form: str) -> Evidence:
-        if form.isascii() and (lower := form.lower()) != form:
-            return self.of[lower]
-        is_hashtag = form.startswith("#")
-        word = fold(form[is_hashtag:])
-        script = script_of(word)
-        in_script = self._in_script[script or ""]
-        if form.startswith(SYMBOL) or not any(in_script) or not word:
-            return Evidence((0.0,) * len(in_script), (True,) * len(in_script), False)
-        if len(word) > _LONGEST_WORD:
-            return Evidence((0.0,) * len(in_script), in_script, False)
+    def _weigh(self, forms: list[str]) -> Evidence:
+        words, scripts = np.empty(len(forms), object), np.full(len(forms), _SCRIPT_NUMBERS["Latn"])
+        telling, is_plain = np.ones(len(forms), bool), np.zeros(len(forms), bool)
+        plain = plain_words(forms)
+        words[plain.positions], is_plain[plain.positions] = plain.words, True
+        for index in plain.others:
+            word = "" if forms[index][0] == SYMBOL else fold(forms[index].removeprefix("#"))
+            words[index], scripts[index], telling[index] = word, _SCRIPT_NUMBERS[script_of(word)], _is_telling(word)
 
-        return Evidence(self._scores(word, script, is_hashtag), in_script, _is_telling(word))
+        in_script, sizes = self._writes[scripts], lengths(words.tolist())
+        in_some_script = in_script.any(axis=1) & (sizes > 0)
+        in_script[~in_some_script] = True
+        scored = in_some_script & (sizes <= _LONGEST_WORD)
+        scores = np.zeros(in_script.shape)
+        if scored.any():
+            is_hashtag = np.array([form[0] == "#" for form in forms])
+            scores[scored] = self._scores(words[scored].tolist(), is_hashtag[scored], is_plain[scored])
+        capital = np.fromiter(map(str.istitle, forms), bool, len(forms))
+        return Evidence(scores, in_script, telling & scored, capital, lengths(forms) <= _LONGEST_PARTICLE)
 
-    def _scores(self, word: str, script: str | None, is_hashtag: bool) -> tuple[float, ...]:
-        models = self._models
-        known = [each for each in _spellings(word, script) for model in models if each in model.frequencies]
-        if not known:
-            score = WordModel.joined_log_probability if is_hashtag else WordModel.log_probability
-            return tuple([score(model, word) for model in models])
-        if known[0] == known[-1]:
-            return tuple([model.log_probability(known[0]) for model in models])
-        return tuple([max(map(model.log_probability, known)) for model in models])
+    def _scores(self, words: list[str], is_hashtag: np.ndarray, is_plain: np.ndarray) -> np.ndarray:
+        """A word scores as the best of its spellings that some language knows, and as written if there is none."""
+        odd = np.flatnonzero(~is_plain).tolist()
+        others = [(index, spelling) for index in odd for spelling in _other_spellings(words[index])]
+        owners = np.array([*range(len(words)), *(index for index, _ in others)])
+        spellings = words + [spelling for _, spelling in others]
+        by_language, known_by_language = zip(
+            *(model.log_probabilities(spellings) for model in self._models), strict=True
+        )
+        by_spelling, known = np.column_stack(by_language), np.any(known_by_language, axis=0)
 
-    def _gains(self, form: str, own: int) -> tuple[float, ...]:
-        if form.isascii() and (lower := form.lower()) != form:
-            return self.gains[self.languages[own]][lower]
-        scores, in_script, telling = self.of[form]
-        gains = []
-        for score, allowed in zip(scores, in_script, strict=True):
-            commonness = max(0.0, score - _LOG_LOWEST_FREQUENCY)
-            if not allowed:
-                gains.append(-MOST_EVIDENCE)
-            elif not telling:
-                gains.append(0.0)
-            elif not in_script[own]:
-                gains.append(min(score - scores[own] + OTHER_SCRIPT_EVIDENCE, 2 * commonness))
-            else:
-                gains.append(min(score - scores[own], MOST_EVIDENCE, RARE_WORD_EVIDENCE + commonness))
-        return tuple(gains)
+        scores = np.full((len(words), len(self._models)), -np.inf)
+        np.maximum.at(scores, owners[known], by_spelling[known])
+        unknown = np.isinf(scores[:, 0])
+        scores[unknown] = by_spelling[: len(words)][unknown]
+        if joined := np.flatnonzero(unknown & is_hashtag).tolist():
+            splits = [model.split_log_probabilities([words[index] for index in joined]) for model in self._models]
+            scores[joined] = np.maximum(scores[joined], np.column_stack(splits))
+        return scores
 
 
 def _is_telling(word: str) -> bool:
     return word not in NO_LANGUAGE_WORDS and (word.isalpha() or not _DIGIT.search(word))
 
 
-def _spellings(word: str, script: str | None) -> list[str]:
-    """The ways in which a frequency list may have the word."""
-    if script == "Hani":
-        return [word, simplify(word)]
+def _other_spellings(word: str) -> tuple[str, ...]:
+    """The other ways in which a frequency list may have the word."""
+    if script_of(word) == "Hani":
+        return (simplify(word),)
     if _STRETCH.search(word):
-        return [word, _STRETCH.sub(r"\1", word), _STRETCH.sub(r"\1\1", word)]
-    return [word, word[:4]] if len(word) > 4 and is_laughter(word) else [word]
+        return _STRETCH.sub(r"\1", word), _STRETCH.sub(r"\1\1", word)
+    return (word[:4],) if len(word) > 4 and is_laughter(word) else ()

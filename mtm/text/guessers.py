@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -35,8 +36,7 @@ class CommonWords:
 
     def steps(self, words: Sequence[str]) -> np.ndarray:
         """Words by languages: how much likelier a word is than one that is not listed, in `STEPS_PER_NAT`."""
-        rows = self._rows
-        return self._scores.take(np.array([rows.get(word, 0) for word in words], np.int64), axis=0)
+        return self._scores.take(np.fromiter(map(self._rows.get, words, repeat(0)), np.int64, len(words)), axis=0)
 
 
 @cache

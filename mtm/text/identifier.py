@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtm.text.evidence import NO_LANGUAGE_WORDS
 from mtm.text.guessers import STEPS_PER_NAT, common_words_in, letter_scores
-from mtm.text.memo import Memo
+from mtm.text.memo import ArrayMemo, Memo
 from mtm.text.normal import fold
+from mtm.text.plain import plain_words
 from mtm.text.scanner import Scanner, camel_case_parts
+from mtm.text.scans import running_sum
 from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
 from mtm.text.settings import TextSettings
-from mtm.text.stop_words import is_laughter
+from mtm.text.stop_words import NO_LANGUAGE_WORDS, is_laughter
 
 SHARED_SCRIPTS = ("Latn", "Cyrl", "Arab", "Deva")
 MOST_CHARACTERS = 2000
@@ -141,6 +142,7 @@ class Identifier:
     def __init__(self) -> None:
         self._scanner = Scanner(TextSettings(), segmented=False)
         self._words = Memo(_words_of, capacity=300_000)
+        self._latin_clues = ArrayMemo(_latin_clues)
 
     def clues(self, text: str) -> Clues | None:
         """None if the text has no word in a known script."""
@@ -175,10 +177,8 @@ class Identifier:
         """The first test of `Clues.best`, on arrays."""
         scans = self._scanner.scan_many([text[:MOST_CHARACTERS] for text in texts])
         table = common_words_in("Latn")
-        words = [word[0] if form[0] != "#" and (word := self._words[form]) else None for form in scans.forms]
-        steps = table.steps([word.folded if word else "\0" for word in words])
-        sizes = scans.sums(np.array([word is not None for word in words], bool))
-        is_latin = scans.sums(np.array([word is not None and word.script == "Latn" for word in words], bool)) == sizes
+        is_word, is_foreign, steps = self._latin_clues.columns(scans.forms)
+        sizes, is_latin = scans.sums(is_word), scans.sums(is_foreign) == 0
 
         languages = np.array(table.languages)
         totals = scans.sums(steps) / STEPS_PER_NAT + MAIN_LANGUAGE_HEAD_START * (languages == MAIN_LANGUAGE["Latn"])
@@ -187,7 +187,8 @@ class Identifier:
         best, ranked = totals.argmax(axis=1), np.sort(totals, axis=1)
         is_clear = is_latin & (sizes > 0) & (ranked[:, -1] - ranked[:, -2] >= SURE_MARGIN)
         if not among:
-            is_clear &= scans.sums(steps > 0)[np.arange(len(best)), best] / sizes.clip(min=1) >= SURE_COVERAGE
+            is_common = steps[scans.form_ids, np.repeat(best, np.diff(scans.offsets))] > 0
+            is_clear &= np.diff(running_sum(is_common)[scans.offsets]) / sizes.clip(min=1) >= SURE_COVERAGE
         return [table.languages[index] if sure else None for index, sure in zip(best.tolist(), is_clear, strict=True)]
 
     def check(self, text: str, given: str) -> str:
@@ -219,18 +220,36 @@ def _written_in(script: str, languages: Collection[str]) -> list[str]:
     return [lang for lang in languages if script in scripts_of(lang)]
 
 
+def _latin_clues(forms: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which forms count as words, which of those are in another script, and their scores in the Latin languages."""
+    folded = np.full(len(forms), "", object)
+    is_word, is_foreign = np.array([form[0] != "#" for form in forms], bool), np.zeros(len(forms), bool)
+    plain = plain_words(forms)
+    folded[plain.positions] = plain.words
+    for index in plain.others:
+        if is_word[index] and (words := _words_of(forms[index])):
+            folded[index], is_foreign[index] = words[0].folded, words[0].script != "Latn"
+        else:
+            is_word[index] = False
+    return is_word, is_foreign, common_words_in("Latn").steps(folded.tolist()) * is_word[:, None]
+
+
 def _words_of(form: str) -> tuple[_Word, ...]:
     words = []
     for written in camel_case_parts(form[1:]) if form[0] == "#" else [form]:
-        folded = _STRETCH.sub(r"\1", fold(written))
+        folded = _unstretched(fold(written))
         script = script_of(folded)
         if script is None or folded in NO_LANGUAGE_WORDS or folded.isdigit() or not folded or is_laughter(folded):
             continue
         weight = _LATIN_WEIGHT if script == "Latn" else max(1.0, len(folded) / _LETTERS_PER_WORD.get(script, 1000))
         if script in ("Hani", "Kana"):
             script = "Kana" if _is_japanese(folded) else "Hani"
-        words.append(_Word(folded, _STRETCH.sub(r"\1", written.lower()), script, weight))
+        words.append(_Word(folded, _unstretched(written.lower()), script, weight))
     return tuple(words)
+
+
+def _unstretched(word: str) -> str:
+    return _STRETCH.sub(r"\1", word) if _STRETCH.search(word) else word  # `sub` is slow even with no match
 
 
 def _is_japanese(run: str) -> bool:

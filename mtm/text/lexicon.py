@@ -1,15 +1,18 @@
 """What a word is in one language: its normal form, its stem, and whether it is modelled."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property, partial
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 import regex
 
 from mtm.text.frequencies import accented_spellings, common_words
-from mtm.text.memo import Memo
-from mtm.text.normal import fold, lower, normalize
+from mtm.text.memo import ArrayMemo, Memo
+from mtm.text.normal import DOTLESS_I, fold, lower, normalize
+from mtm.text.plain import ACRONYMS, plain_words
 from mtm.text.scanner import SYMBOL
 from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
 from mtm.text.settings import TextSettings
@@ -26,7 +29,6 @@ _QUANTITY = re.compile(
 )
 _ONE_LETTER = regex.compile(r"[^\p{Han}\p{Hangul}]\p{Mn}*|\p{Hiragana}{1,2}")
 _FOR_ONE_LANGUAGE = re.compile(r"([a-z]{2,3}):(.+)")
-_ACRONYMS = frozenset({"US", "WHO"})  # stop words in any other case
 _ENGLISH_CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)$")
 
 
@@ -44,15 +46,32 @@ class Lexicon:
         self._rules = Memo(lambda lang: _Rules(lang, settings))
         self._entries = Memo(lambda lang: Memo(partial(self._entry, lang), capacity=300_000), capacity=64)
         self._rules_for_ascii = Memo(lambda lang: self._rules_for("Latn", lang))
+        self._columns = Memo(lambda lang: ArrayMemo(partial(self._new_columns, lang)), capacity=64)
 
     def __getitem__(self, lang: str) -> Memo[Entry]:
         return self._entries[lang]
+
+    def columns(self, forms: list[str], lang: str) -> list[np.ndarray]:
+        """The stems, spellings and `modelled` flags of distinct forms."""
+        return self._columns[lang].columns(forms)
+
+    def _new_columns(self, lang: str, forms: list[str]) -> list[np.ndarray]:
+        columns = [np.empty(len(forms), kind) for kind in (object, object, bool)]
+        stems, spellings, modelled = columns
+        others: Iterable[int] = range(len(forms))
+        if lang not in DOTLESS_I:
+            plain, words, others = plain_words(forms)
+            spellings[plain] = words
+            stems[plain], modelled[plain] = self._rules_for_ascii[lang].plain_entries(words)
+        for index in others:
+            _, stems[index], spellings[index], modelled[index] = self._entry(lang, forms[index])
+        return columns
 
     def _entry(self, lang: str, form: str) -> Entry:
         if form[0] == SYMBOL:
             return self._rules[lang].symbol(form[1:].lower())
         word = form.removeprefix("#")
-        spelling = word if word in _ACRONYMS else lower(word, lang)
+        spelling = word if word in ACRONYMS else lower(word, lang)
         if spelling != form and word.isascii():
             return self._entries[lang][spelling]  # Storm, STORM and #storm share one entry
         rules = self._rules_for_ascii[lang] if word.isascii() else self._rules_for(script_of(fold(word)), lang)
@@ -79,7 +98,7 @@ class _Rules:
         written = text = spelling if spelling.isascii() else normalize(word, self._lang) or spelling
         if len(text) > LONGEST_WORD:
             return Entry(text, text, spelling, False)
-        if word in _ACRONYMS and self._lang == "en":
+        if word in ACRONYMS and self._lang == "en":
             return Entry(text, text, spelling, text not in self._own_stop_words)
         if self._shortens and _MAYBE_STRETCHED.search(text):
             text = self._shortened(text)
@@ -95,6 +114,18 @@ class _Rules:
             or (self._drops_fillers and is_laughter(written))
         )
         return Entry(text, stem, spelling, not is_empty)
+
+    def plain_entries(self, words: list[str]) -> tuple[list[str], list[bool]]:
+        """The stems and `modelled` flags that `entry` would give plain words."""
+        if not words:
+            return [], []
+        standards = list(map(self._accented.get, words, words))
+        stems = [stem or standard for stem, standard in zip(map(self._stem, standards), standards, strict=True)]
+        stop_words, stop_stems = self._stop_words, self._own_stop_stems
+        return stems, [
+            not (word in stop_words or standard in stop_words or stem in stop_stems)
+            for word, standard, stem in zip(words, standards, stems, strict=True)
+        ]
 
     def symbol(self, text: str) -> Entry:
         return Entry(text, text, text, text not in self._own_stop_words)

@@ -23,7 +23,7 @@ _OWN_LETTERS = {
     **dict.fromkeys(("fa", "ur", "ps", "ckb"), _ARABIC_TO_PERSIAN),
     **dict.fromkeys(("tr", "az", "ku", "tk"), str.maketrans("ș", "ş")),
 }
-_DOTLESS_I = ("tr", "az")
+DOTLESS_I = ("tr", "az")
 _HAN = regex.compile(r"\p{Han}")
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
 # Taiwan writes the particle 着 as 著, which Simplified Chinese keeps for the words about writing and fame.
@@ -45,7 +45,7 @@ def unify_letters(word: str) -> str:
 
 def normalize(word: str, lang: str) -> str:
     """The normal form of a word in a language: `fold`, by that language's case rules and in its own letters."""
-    if lang in _DOTLESS_I:
+    if lang in DOTLESS_I:
         word = lower(word, lang)
     folded = fold(word)
     if folded.isascii():
@@ -57,7 +57,7 @@ def normalize(word: str, lang: str) -> str:
 
 def lower(word: str, lang: str) -> str:
     """A word in lower case and otherwise as it was written."""
-    if lang in _DOTLESS_I:
+    if lang in DOTLESS_I:
         word = unicodedata.normalize("NFC", word).replace("I", "ı")
     return word.lower() if word.isascii() else word.replace("İ", "i").lower()
 

@@ -9,12 +9,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import pyarrow as pa
 import regex
 
 from mtm.text.memo import Memo
-from mtm.text.scans import Piece, Scan, Scans
+from mtm.text.scans import Piece, Pieces, Scan, Scans, as_list
 from mtm.text.segment import segment
 from mtm.text.settings import TextSettings
+from mtm.text.shortcuts import Shortcuts
 
 SYMBOL = "\0"
 
@@ -64,18 +66,13 @@ _TOKEN = regex.compile(
 )
 
 
-# Shortcuts that agree with `_TOKEN` on the commonest chunks, at a fifth of its cost.
-_PLAIN_WORD = re.compile(r"""["(\[¡¿“]*(#?)(?!(?i:ht|ftp|www))([A-Za-zÀ-ÖØ-öø-žА-џ]+)[.,!?:;)\]"'…”]*""")
-_NO_WORD = re.compile(r"https?://[A-Za-z0-9./]*|@[A-Za-z0-9_]+:?|[0-9!-%'-/:-?]*")
-
-
 class Scanner:
     """Works on the chunks between spaces, and remembers each chunk's words."""
 
     def __init__(self, settings: TextSettings, segmented: bool = True) -> None:
         self._settings = settings
         self._segmented = segmented
-        self._drops_links_and_handles = settings.links == settings.handles == "drop"
+        self._shortcuts = Shortcuts(settings)
         self._pieces = Memo(partial(self._split, japanese=False), capacity=400_000)
         self._japanese_pieces = Memo(partial(self._split, japanese=True))
 
@@ -92,7 +89,13 @@ class Scanner:
         return scan
 
     def scan_many(self, texts: Sequence[str], lang: str | None = None) -> Scans:
-        return Scans.of(list(map(self._spaced, texts)), self._japanese_pieces if lang == "ja" else self._pieces)
+        pieces = self._japanese_pieces if lang == "ja" else self._pieces
+
+        def pieces_of(chunks: pa.Array) -> Pieces:
+            plain, others = self._shortcuts.of_many(chunks)
+            return plain.plus(Pieces.of(others, list(map(pieces.__getitem__, as_list(chunks.take(others))))))
+
+        return Scans.of(list(map(self._spaced, texts)), pieces_of)
 
     def _spaced(self, text: str) -> str:
         """The text with spaces in place of its markup and line breaks."""
@@ -101,13 +104,8 @@ class Scanner:
         return text.replace("\n", " ")
 
     def _split(self, chunk: str, japanese: bool) -> tuple[Piece, ...]:
-        if chunk.isascii() and chunk.isalpha():
-            return ((0, len(chunk), chunk),)
-        if self._drops_links_and_handles and _NO_WORD.fullmatch(chunk):
-            return ()
-        plain = _PLAIN_WORD.fullmatch(chunk)
-        if plain and (not plain[1] or self._settings.hashtags == "keep"):
-            return ((plain.start(2), plain.end(2), plain[1] + plain[2]),)
+        if (pieces := self._shortcuts.of_one(chunk)) is not None:
+            return pieces
         if "&" in chunk and self._settings.markup == "strip":
             decoded, offsets = _decode_entities(chunk)
             return tuple((offsets[start], offsets[end], form) for start, end, form in self._find(decoded, japanese))

@@ -1,8 +1,7 @@
-"""The words of one post as lists, and of many posts as arrays, so that Python handles each distinct chunk only once."""
+"""The words of one post as lists, and of many posts as arrays, so that Python handles only the unusual chunks."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import chain, count
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,25 @@ import pyarrow.compute as pc
 
 Piece = tuple[int, int, str]
 """The start, end and form of a word within its chunk."""
+
+
+class Pieces(NamedTuple):
+    """The words of many chunks. Those of one chunk are adjacent and in order."""
+
+    chunks: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    forms: pa.Array
+
+    @classmethod
+    def of(cls, chunks: np.ndarray, pieces: Sequence[tuple[Piece, ...]]) -> "Pieces":
+        flat = list(chain.from_iterable(chain.from_iterable(pieces)))
+        starts, ends = np.array(flat[0::3], np.int64), np.array(flat[1::3], np.int64)
+        return cls(np.repeat(chunks, lengths(pieces)), starts, ends, pa.array(flat[2::3], pa.large_string()))
+
+    def plus(self, other: "Pieces") -> "Pieces":
+        chunks, starts, ends = (np.concatenate(both) for both in zip(self[:3], other[:3], strict=True))
+        return Pieces(chunks, starts, ends, pa.concat_arrays([self.forms, other.forms]))
 
 
 class Scan(NamedTuple):
@@ -32,30 +50,37 @@ class Scans(NamedTuple):
     """Distinct."""
 
     @classmethod
-    def of(cls, texts: Sequence[str], pieces_of: Mapping[str, tuple[Piece, ...]]) -> "Scans":
-        """Splits at least one text at its spaces, and looks up the words of each chunk."""
-        chunk_ids, chunks = _numbered_chunks(texts)
-        pieces = list(map(pieces_of.__getitem__, chunks))
-        flat = list(chain.from_iterable(chain.from_iterable(pieces)))
-        form_ids, forms = _numbered(flat[2::3])
+    def of(cls, texts: Sequence[str], pieces_of: Callable[[pa.Array], Pieces]) -> "Scans":
+        """Splits at least one text at its spaces, and finds the words of each distinct chunk."""
+        joined = " ".join(texts).encode(errors="replace")  # half of a surrogate pair becomes one question mark
+        chunks = pc.split_pattern(pa.array([joined], pa.large_string()), " ").flatten().dictionary_encode()
+        chunk_ids = chunks.indices.to_numpy().astype(np.int64)
+        pieces = pieces_of(chunks.dictionary)
+        forms = pieces.forms.dictionary_encode()
 
-        sizes = _lengths(pieces)
-        words_before = _running_sum(sizes[chunk_ids])
-        chunk_of_word = np.repeat(np.arange(len(chunk_ids)), sizes[chunk_ids])
-        piece_of_word = (_running_sum(sizes)[chunk_ids] - words_before[:-1])[chunk_of_word] + np.arange(
-            words_before[-1]
-        )
+        firsts = np.flatnonzero(np.diff(pieces.chunks, prepend=-1))
+        first_piece = np.zeros(len(chunks.dictionary), np.int64)
+        first_piece[pieces.chunks[firsts]] = firsts
+        sizes = np.bincount(pieces.chunks, minlength=len(first_piece))[chunk_ids]
+        words_before = running_sum(sizes)
+        chunk_of_word = np.repeat(np.arange(len(chunk_ids)), sizes)
+        piece_of_word = (first_piece[chunk_ids] - words_before[:-1])[chunk_of_word] + np.arange(words_before[-1])
 
-        chunk_starts, text_starts = _running_sum(_lengths(chunks)[chunk_ids] + 1), _running_sum(_lengths(texts) + 1)
+        chunk_starts = running_sum(pc.utf8_length(chunks.dictionary).to_numpy()[chunk_ids] + 1)
+        text_starts = running_sum(lengths(texts) + 1)
         offsets = words_before[np.searchsorted(chunk_starts, text_starts)]
         origins = chunk_starts[chunk_of_word] - np.repeat(text_starts[:-1], np.diff(offsets))
-        starts, ends = (origins + np.array(flat[field::3], np.int64)[piece_of_word] for field in (0, 1))
-        return cls(offsets, starts, ends, form_ids[piece_of_word], forms)
+        starts, ends = origins + pieces.starts[piece_of_word], origins + pieces.ends[piece_of_word]
+        form_ids = forms.indices.to_numpy()[piece_of_word].astype(np.int64)
+        return cls(offsets, starts, ends, form_ids, as_list(forms.dictionary))
 
-    def post(self, index: int) -> Scan:
-        words = slice(self.offsets[index], self.offsets[index + 1])
-        forms = list(map(self.forms.__getitem__, self.form_ids[words].tolist()))
-        return Scan(self.starts[words].tolist(), self.ends[words].tolist(), forms)
+    @classmethod
+    def of_one(cls, scan: Scan) -> "Scans":
+        numbers: dict[str, int] = {}
+        form_ids = [numbers.setdefault(form, len(numbers)) for form in scan.forms]
+        columns = ([0, len(form_ids)], scan.starts, scan.ends, form_ids)
+        offsets, starts, ends, ids = (np.array(column, np.int64) for column in columns)
+        return cls(offsets, starts, ends, ids, list(numbers))
 
     def sums(self, by_form: np.ndarray) -> np.ndarray:
         """For each post, the sum of its words' integers, or rows of integers."""
@@ -65,20 +90,17 @@ class Scans(NamedTuple):
         return sums
 
 
-def _numbered_chunks(texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    joined = " ".join(texts).encode(errors="replace")  # half of a surrogate pair becomes one question mark
-    chunks = pc.split_pattern(pa.array([joined], pa.large_string()), " ").flatten().dictionary_encode()
-    return chunks.indices.to_numpy(), chunks.dictionary.to_numpy(zero_copy_only=False).tolist()
+def matches(strings: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(strings, pattern).to_numpy(zero_copy_only=False)
 
 
-def _numbered(items: list) -> tuple[np.ndarray, list[str]]:
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    return np.fromiter(map(numbers.__getitem__, items), np.int64, len(items)), list(numbers)
+def as_list(strings: pa.Array) -> list[str]:
+    return strings.to_numpy(zero_copy_only=False).tolist()  # many times faster than `to_pylist` in older Arrows
 
 
-def _lengths(items: Sequence) -> np.ndarray:
+def lengths(items: Sequence) -> np.ndarray:
     return np.fromiter(map(len, items), np.int64, len(items))
 
 
-def _running_sum(values: np.ndarray) -> np.ndarray:
+def running_sum(values: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(values)])

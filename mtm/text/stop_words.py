@@ -23,16 +23,25 @@ _ARABIC_WORDS_AFTER_WAW = (
     "فوق",
     "دي",
 )  # would spell a content word
+_SPANISH_VERBS = re.findall(
+    r"\w+",
+    """ser siendo estar estando haber habiendo tener teniendo poder pudiendo deber debiendo ir yendo venir viniendo
+    hacer haciendo dar dando tomar tomando poner poniendo decir diciendo querer queriendo saber sabiendo gustar""",
+)
+NO_LANGUAGE_WORDS = frozenset({"rt", "mt", "via", "http", "https", "www", "amp", "ok", "xd"})
 _LONGEST_LAUGH = 100
-_LAUGHTER = re.compile(
-    r"""
+LAUGHTER = re.sub(
+    r"\s",
+    "",
+    """
       (?:a|bw?a|mua|mwa)?(?:[hj]+a+){2}[hjaks]*|a(?:[hj]a?){2}[hja]*|(?:[hj]+e+){2}[hje]*|(?:[hj]+i+){2}[hji]*
     | (?:h+o+){2}[ho]*|(?:j+o+){3}[jo]*|(?:hu+[ae]*){2,}h?|[hj][hja]{4,}|l+(?:o+l+)+[sz]?|lmf?a+o+|x+d+
     | k{3,}|(?:rs){2,}r?|(?:wk){2,}w?|w{3,}|(?:xo){2,}x?|[ао]?(?:х+[аеи]+){2}[хаеи]*|а(?:ха?){2}[ха]*
     | ه{3,}|خ{3,}|(?:ها){2,}|ח{3,}|(?:χα){2,}χ?|[哈呵嘿嘻]{2,}|[ㅋㅎㅠㅜ\u110f\u1112\u1172\u116e]+|(?:हा){2,}
     """,
-    re.VERBOSE,
 )
+"""A pattern that Python and Arrow read alike."""
+_LAUGHTER = re.compile(LAUGHTER)
 
 
 def is_laughter(folded: str) -> bool:
@@ -45,6 +54,8 @@ def function_words(lang: str) -> frozenset[str]:
     words = _read("function_words").get(lang) or _library_function_words(lang)
     if lang == "ar":  # "and" is written as part of the next word
         words = words + ["و" + word for word in words if word not in _ARABIC_WORDS_AFTER_WAW]
+    if lang == "es":
+        words = words + _with_spanish_pronouns()
     return frozenset(normalize(word, lang) for word in words)
 
 
@@ -52,6 +63,14 @@ def function_words(lang: str) -> frozenset[str]:
 def fillers(lang: str) -> frozenset[str]:
     """The normalised chat fillers of a language, or those under the headings `all` and `borrowed`."""
     return frozenset(normalize(word, lang) for word in _read("fillers").get(lang, []))
+
+
+def _with_spanish_pronouns() -> list[str]:
+    """`hacerlo`, `decírselo`, `dándole`: pronouns join a verb, whose stress may then need an accent."""
+    persons, things = ("me", "te", "se", "nos", "os"), ("lo", "la", "los", "las", "le", "les")
+    endings = [*persons, *things, *(person + thing for person in persons for thing in things)]
+    stressed = [re.sub("[aei](?=r$|ndo$)", lambda vowel: "áéí"["aei".index(vowel[0])], verb) for verb in _SPANISH_VERBS]
+    return [verb + ending for verb in (*_SPANISH_VERBS, *stressed) for ending in endings]
 
 
 def _library_function_words(lang: str) -> list[str]:

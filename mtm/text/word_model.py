@@ -2,15 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from itertools import islice
+from itertools import islice, repeat
 
+import numpy as np
+
+from mtm.kernels.compile import inline, tight_kernel
 from mtm.text.frequencies import read_frequencies
 from mtm.text.memo import Memo
 from mtm.text.normal import without_accents
+from mtm.text.scans import lengths, running_sum
 
 LOWEST_FREQUENCY = 3e-7
+LOG_LOWEST_FREQUENCY = math.log(LOWEST_FREQUENCY)
 UNKNOWN_SHARE = 0.03  # of the running words of posts
 UNACCENTED_SHARE = 0.3  # of the times that an accented word is typed
 _SPELLING_SAMPLE = 8000
@@ -37,29 +42,33 @@ class WordModel:
         ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
         return cls({word: (count - 0.7) / total for word, count in ranked if word and count > 0})
 
-    def log_probability(self, word: str) -> float:
-        if frequency := self.frequencies.get(word):
-            return math.log(frequency)
-        return min(math.log(UNKNOWN_SHARE) + self._spelling_log_probability(word), math.log(LOWEST_FREQUENCY))
+    def log_probabilities(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The words' log-probabilities, and which of them are known."""
+        frequencies = np.fromiter(map(self.frequencies.get, words, repeat(0.0)), float, len(words))
+        known = frequencies > 0
+        scores = np.log(np.where(known, frequencies, 1.0))
+        if unknown := [words[index] for index in np.flatnonzero(~known).tolist()]:
+            spelled = math.log(UNKNOWN_SHARE) + self._spelling_log_probabilities(unknown)
+            scores[~known] = np.minimum(spelled, LOG_LOWEST_FREQUENCY)
+        return scores, known
 
-    def joined_log_probability(self, joined: str) -> float:
-        """The same for words written without spaces, as in a hashtag, under their likeliest split."""
-        unknown_letter = math.log(LOWEST_FREQUENCY)
-        best = [unknown_letter * end for end in range(len(joined) + 1)]
-        parts = self._parts
-        for start in range(len(joined)):
-            best[start + 1] = max(best[start + 1], best[start] + unknown_letter)
-            for end in range(start + 1, len(joined) + 1):
-                score = parts.get(joined[start:end])
-                if score is None:
-                    break
-                if best[start] + score > best[end]:
-                    best[end] = best[start] + score
-        return max(best[-1], self.log_probability(joined))
+    def split_log_probabilities(self, joined: Sequence[str]) -> np.ndarray:
+        """For words written without spaces, as in a hashtag: the log-probability of their likeliest split."""
+        sizes, scores = lengths(joined), np.empty(len(joined))
+        _best_splits(_code_points("".join(joined)), running_sum(sizes), *self._parts, np.empty(sizes.max() + 1), scores)
+        return scores
 
-    def _spelling_log_probability(self, word: str) -> float:
-        padded = f"  {word} "
-        return sum([self._trigrams[padded[start : start + 3]] for start in range(len(word) + 1)])
+    def _spelling_log_probabilities(self, words: Sequence[str]) -> np.ndarray:
+        padded = "  " + "   ".join(words) + " "
+        letters = _code_points(padded)
+        word_of = np.repeat(np.arange(len(words)), lengths(words) + 1)
+        starts = np.arange(len(word_of)) + 2 * word_of
+        keys = letters[starts] << 42 | letters[starts + 1] << 21 | letters[starts + 2]
+        distinct, trigram_of = np.unique(keys, return_inverse=True)
+        examples = np.empty_like(distinct)
+        examples[trigram_of] = starts
+        scores = np.array([self._trigrams[padded[start : start + 3]] for start in examples.tolist()])
+        return np.bincount(word_of, scores[trigram_of])
 
     def _trigram_log_probability(self, trigram: str) -> float:
         """Of a letter after two others, backed off to one other and to none."""
@@ -71,11 +80,12 @@ class WordModel:
         return math.log(probability)
 
     @cached_property
-    def _parts(self) -> dict[str, float]:
-        """The log-probabilities of the common words, and minus infinity for what only begins one."""
-        words = list(islice(self.frequencies, _COMMON_WORDS))
-        parts = dict.fromkeys((word[:end] for word in words for end in range(1, len(word))), -math.inf)
-        return parts | {word: math.log(self.frequencies[word]) for word in words}
+    def _parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The common words in order: their code points (positions by words, padded with 0) and log-probabilities."""
+        words = sorted(islice(self.frequencies, _COMMON_WORDS))
+        padded = np.array(words, f"U{max(map(len, words), default=0) + 1}")
+        letters = padded.view(np.uint32).reshape(len(words), padded.itemsize // 4)
+        return np.ascontiguousarray(letters.T), np.log([self.frequencies[word] for word in words])
 
     @cached_property
     def _letter_counts(self) -> dict[str, int]:
@@ -87,6 +97,44 @@ class WordModel:
             for gram in (trigram, trigram[1:], trigram[2], "", trigram[:2] + "*", trigram[1] + "*"):
                 counts[gram] += count
         return dict(counts)
+
+
+def _code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.int64)
+
+
+@tight_kernel
+def _best_splits(
+    text: np.ndarray, offsets: np.ndarray, parts: np.ndarray, part_scores: np.ndarray, best: np.ndarray, out: np.ndarray
+) -> None:
+    """`best[n]` scores the first n letters of a word. A letter in no part counts as one of the rarest words."""
+    for word in range(len(out)):
+        first, size = offsets[word], offsets[word + 1] - offsets[word]
+        for end in range(size + 1):
+            best[end] = LOG_LOWEST_FREQUENCY * end
+        for start in range(size):
+            best[start + 1] = max(best[start + 1], best[start] + LOG_LOWEST_FREQUENCY)
+            low, high = 0, len(part_scores)  # the parts that begin with the letters since `start`
+            for depth in range(min(size - start, len(parts) - 1)):
+                letter = text[first + start + depth]
+                low = _first_from(parts, depth, letter, low, high)
+                high = _first_from(parts, depth, letter + 1, low, high)
+                if low == high:
+                    break
+                if parts[depth + 1, low] == 0:
+                    best[start + depth + 1] = max(best[start + depth + 1], best[start] + part_scores[low])
+        out[word] = best[size]
+
+
+@inline
+def _first_from(parts: np.ndarray, depth: int, letter: int, low: int, high: int) -> int:
+    while low < high:
+        middle = (low + high) // 2
+        if parts[depth, middle] < letter:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 @cache

@@ -87,3 +87,12 @@ def test_the_cache_is_bounded():
     memo = Memo(str.upper, capacity=10)
     assert [memo[f"w{number}"] for number in range(95)] == [f"W{number}" for number in range(95)]
     assert len(memo) <= 10
+
+
+@pytest.mark.parametrize("lang", ["en", "es", "tr", "ru", "zh"])
+@settings(seeded, max_examples=15)
+@given(st.lists(texts | st.sampled_from(FRAGMENTS), max_size=60))
+def test_stemming_a_dictionary_equals_stemming_each_entry(lang, entries):
+    one_by_one = [READERS[0].entry_stems(entry, lang) for entry in entries]
+    expected = [stems[0] if len(stems) == 1 else None for stems in one_by_one]
+    assert READERS[0].single_stems(entries, lang).to_pylist() == expected

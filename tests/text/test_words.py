@@ -77,7 +77,7 @@ def test_each_script_run_has_its_own_rules():
         ("storm😂wind ❤️ [泪]", {}, "storm wind"),
         ("👍🏽 👨‍👩‍👧 🇪🇸", {"emoji": "keep"}, "👍 👨‍👩‍👧 🇪🇸"),
         ("2013 10pm 3rd covid19 5G x", {}, "covid19 5g"),
-        ("the U.S. told us", {}, "us told"),
+        ("the U.S. warned us", {}, "us warned"),
         ("the storm", {"stop_words": False}, "the storm"),
         ("the storm wind rain", {"max_words": 2}, "storm wind"),
         ("Storms wind rain", {"extra_stop_words": ("#STORM", "es:wind", "en:rain")}, "wind"),
@@ -116,3 +116,27 @@ def test_an_unreadable_stop_word_file_names_the_cause(tmp_path):
     (tmp_path / "stop.txt").write_bytes("storm".encode("utf-16"))
     with pytest.raises(UserError, match="not UTF-8"):
         settings.resolved()
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "says said wanted goes went gone knew known getting likes just made took gave told came"),
+        ("en", "gonna u ur im I’m she'd couldn't shouldve dunno lemme goin soo"),
+        ("es", "decir dijeron diría quiero quisiéramos fuimos yendo sabía supe hicieron dio pusiste viene gustaría"),
+        ("es", "hacerlo decírselo dándole irme dime queria q xq pa tmb kiero"),
+    ],
+)
+def test_light_verbs_and_chat_spellings_are_not_modelled(lang, text):
+    assert kept(text, lang) == ""
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "fire help bill world need goal maker knowledge"),
+        ("es", "estado poder vino irán iran ira tomate tomás dios puesto hechos gusto deberes dirección pueblo"),
+    ],
+)
+def test_content_words_that_look_like_light_verbs_are_modelled(lang, text):
+    assert kept(text, lang) == text

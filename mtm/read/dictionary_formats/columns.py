@@ -37,7 +37,7 @@ def read(request: Request, separator: str) -> Iterator[Entry]:
             cells = line.split()
         if len(cells) <= max(source_at, target_at) or not (cells[source_at] and cells[target_at]):
             yield number, BadRecord("no word and translation; put a tab between the two", line)
-        elif not all(_SCORE.fullmatch(cell) for cell in cells[width:]):
+        elif len(cells) > width and not all(_SCORE.fullmatch(cell) for cell in cells[width:]):
             yield number, BadRecord(f"{len(cells)} columns; put one tab between a word and one translation", line)
         else:
             started = True
@@ -49,6 +49,8 @@ def _cells(line: str, separator: str) -> list[str]:
         cells = line.split(separator)
     elif separator == " ":
         cells = line.split("\t") if "\t" in line.strip() else line.split()
+    elif '"' not in line and " " not in line:
+        cells = line.rstrip("\r\n").split(separator)
     else:
         try:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
