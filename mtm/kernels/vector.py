@@ -15,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
+SEARCH_WIDTH = 32
 
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -61,7 +62,7 @@ def _shuffle(builder: Any, value: Any, lanes: list[int]) -> Any:
 
 def _repeat(builder: Any, scalar: Any, kind: Any) -> Any:
     first = builder.insert_element(ir.Constant(kind, None), scalar, _INT(0))
-    return builder.shuffle_vector(first, first, ir.Constant(_INTS, [0] * WIDTH))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, kind.count), None))
 
 
 @intrinsic
@@ -70,6 +71,36 @@ def load(_: Any, array: Any, index: Any) -> Any:
         return builder.load(_address(context, builder, signature, args, _FLOATS), align=4)
 
     return vector(array, types.intp), build
+
+
+@intrinsic
+def load_each(_: Any, array: Any, start: Any, indices: Any, first: Any) -> Any:
+    """array[start + indices[first + lane]] in each lane, by plain loads: gather instructions are slow on many chips."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        row = _address(context, builder, signature, args, ir.FloatType())
+        places = builder.gep(context.make_array(indices)(context, builder, args[2]).data, [args[3]])
+        result = _ZEROS
+        for lane in range(WIDTH):
+            place = builder.zext(builder.load(builder.gep(places, [_INT(lane)])), ir.IntType(64))
+            result = builder.insert_element(result, builder.load(builder.gep(row, [place])), _INT(lane))
+        return result
+
+    return vector(array, types.intp, indices, types.intp), build
+
+
+@intrinsic
+def first_equal(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """How many of SEARCH_WIDTH uint16 from `index` on come before the first that equals the value."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(16), SEARCH_WIDTH)
+        values = builder.load(_address(context, builder, signature, args, kind), align=2)
+        equal = builder.icmp_unsigned("==", values, _repeat(builder, args[2], kind))
+        lane = builder.cttz(builder.bitcast(equal, ir.IntType(SEARCH_WIDTH)), ir.IntType(1)(0))
+        return builder.zext(lane, ir.IntType(64))
+
+    return types.int64(array, types.intp, types.uint16), build
 
 
 @intrinsic

@@ -4,10 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtm.kernels.cells import add_cells
+
 
 class Cells(NamedTuple):
     places: np.ndarray  # int64, ascending: flat positions in a table
     counts: np.ndarray
+
+    @classmethod
+    def none(cls) -> "Cells":
+        return cls(np.zeros(0, np.int64), np.zeros(0, np.int64))
 
     @classmethod
     def of(cls, table: np.ndarray) -> "Cells":
@@ -19,13 +25,10 @@ class Cells(NamedTuple):
         return cls(*np.unique(places.astype(np.int64), return_counts=True))
 
     def plus(self, other: "Cells") -> "Cells":
-        places, counts = np.r_[self.places, other.places], np.r_[self.counts, other.counts]
-        if not len(places):
-            return self
-        order = np.argsort(places, kind="stable")
-        firsts = np.flatnonzero(np.diff(places[order], prepend=-1))
-        sums = np.add.reduceat(counts[order].astype(np.int64), firsts)
-        return Cells(places[order[firsts[sums != 0]]], sums[sums != 0])
+        return Cells(*add_cells(*(array.astype(np.int64, copy=False) for array in (*self, *other))))
+
+    def minus(self, other: "Cells") -> "Cells":
+        return self.plus(other._replace(counts=-other.counts))
 
     def dense(self, shape: tuple[int, ...], kind: type = np.int32) -> np.ndarray:
         table: np.ndarray = np.zeros(shape, kind)

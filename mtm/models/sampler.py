@@ -1,20 +1,20 @@
 """Sampling one shard against the other shards' counts, which stand still meanwhile."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from mtm.kernels.counts import add_assignments, count_by_document, transfer_counts
-from mtm.kernels.likelihood import log_likelihood
-from mtm.kernels.state import Mixing, Priors, Scratch, Sparse, Tokens, owners
-from mtm.kernels.sweep import sweep
-from mtm.kernels.tree import sum_all_paths
+from mtm.kernels.state import Mixing, Priors, Sparse, Tokens, Tree, owners
 from mtm.models.cells import Cells, Sums
+from mtm.models.dense_tables import DenseTables
 from mtm.models.hyperparameters import Hyperparameters, histogram
 from mtm.models.shard import Shard
+from mtm.models.sparse_tables import SparseTables
 from mtm.models.word_prior import WordPrior
+
+SPARSE_FROM_TOPICS = 200
+LIKELIHOOD_TOKENS = 250_000
 
 
 class Assignments(NamedTuple):
@@ -55,39 +55,38 @@ def count_assignments(tokens: Tokens, word_prior: WordPrior, columns: int) -> np
     return counts
 
 
+def is_sparse(topics: int, tree: Tree) -> bool:
+    # Under a heavier root, a token in a pair would lower its other leaf's weight below the lists' floor.
+    return topics >= SPARSE_FROM_TOPICS and (not len(tree.word) or tree.beta_root < 2 * tree.beta_leaf)
+
+
 class ShardSampler:
     def __init__(
         self,
         shard: Shard,
         assignments: Assignments,
-        counts: np.ndarray,
+        counts: Cells | np.ndarray,
         word_prior: WordPrior,
         hyper: Hyperparameters,
         neighbours: Neighbours,
     ) -> None:
-        """`counts` are the whole corpus's, these assignments included. Both are changed in place."""
+        """`counts` are the whole corpus's, these assignments included. The assignments are changed in place."""
+        counts = counts if isinstance(counts, Cells) else Cells.of(counts)
         self.shard, self.word_prior, self.hyper, self.neighbours = shard, word_prior, hyper, neighbours
         self.tokens = assignments.tokens(shard)
         self.mixing = Mixing(shard.mixed, shard.uncertain, shard.readings, word_prior.language, hyper.gamma)
         self.priors = Priors(hyper.topics, hyper.padded_alpha(), Sparse.empty(), *shard.tuple_tokens(), hyper.delta)
-        self.tables = word_prior.empty_tables(hyper.columns)
-        most_paths = int(np.diff(word_prior.tree.offsets).max(initial=0))
-        self.scratch = Scratch.sized(len(self.priors.alpha), len(hyper.gamma), most_paths)
-        self._others = counts
-        self.count_into(self._others, -1)
-        self._renew_words()
+        kind = SparseTables if is_sparse(hyper.topics, word_prior.tree) else DenseTables
+        self.words: SparseTables | DenseTables = kind(self.tokens, self.mixing, counts, word_prior, hyper)
         self._renew_links()
 
-    def count_into(self, counts: np.ndarray, step: int = 1) -> None:
-        add_assignments(self.tokens, len(self.word_prior.language), step, counts)
-
     def sweep(self, seed: np.uint64) -> None:
-        sweep(self.tokens, self.tables, self.priors, self.mixing, self.word_prior.tree, self.scratch, seed)
+        self.words.sweep(self.priors, seed)
 
     def refresh(self) -> None:
         """Bring the priors that are frozen during a sweep up to date."""
         if len(self.word_prior.borrowed.columns):
-            self._renew_words()
+            self.words.renew()
         if len(self.neighbours.links.columns):
             self._renew_links()
 
@@ -95,9 +94,10 @@ class ShardSampler:
         return Assignments(self.tokens.topics, self.tokens.words[self.shard.uncertain], self.tokens.paths)
 
     def log_likelihood(self) -> float:
-        if len(self.word_prior.tree.word):
-            sum_all_paths(self.word_prior.tree, self.tables.weights)
-        return log_likelihood(self.tokens, self.tables, self.priors, self.scratch)
+        """It costs as much as a sweep, so a large shard's is estimated from its head, which is a fair sample."""
+        offsets = self.tokens.offsets[: np.searchsorted(self.tokens.offsets, LIKELIHOOD_TOKENS) + 1]
+        measured = self.words.log_likelihood(self.tokens._replace(offsets=offsets), self.priors)
+        return measured * len(self.tokens.words) / max(int(offsets[-1]), 1)
 
     def histograms(self) -> Sums:
         """The documents' evidence for alpha, gamma and delta."""
@@ -112,24 +112,6 @@ class ShardSampler:
         if len(self.hyper.delta):
             sums["delta"] = histogram(count_by_document(tuples, (tokens.topics < topics).astype(np.uint16), 2), 2)
         return sums
-
-    def changes(self, before: Cells) -> Cells:
-        """The corpus's counts now, less what they were."""
-        with self._counts() as counts:
-            counts.ravel()[before.places] -= before.counts
-            changes = Cells.of(counts)
-            counts.ravel()[before.places] += before.counts
-        return changes
-
-    @contextmanager
-    def _counts(self) -> Iterator[np.ndarray]:
-        self.count_into(self._others)
-        yield self._others
-        self.count_into(self._others, -1)
-
-    def _renew_words(self) -> None:
-        with self._counts() as counts:
-            self.word_prior.fill(self.tables, counts, self.hyper.beta)
 
     def _renew_links(self) -> None:
         self.priors = self.priors._replace(linked=self.neighbours.transfer(self.tokens, self.hyper.topics))

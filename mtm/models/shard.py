@@ -1,5 +1,6 @@
 """A shard: some documents of the corpus, packed into flat arrays."""
 
+import heapq
 from typing import NamedTuple
 
 import numpy as np
@@ -121,3 +122,12 @@ def default_shards(tokens: int) -> int:
     while tokens > 250_000 * (2 * shards) ** 2 or tokens > 20_000_000 * shards:
         shards *= 2
     return shards
+
+
+def deal(sizes: np.ndarray, shards: int) -> np.ndarray:
+    """A shard for each size: the largest goes first, each to the shard that has least so far."""
+    dealt, loads = np.zeros(len(sizes), np.int32), [(0, shard) for shard in range(shards)]
+    for item in np.argsort(-sizes, kind="stable"):
+        load, dealt[item] = loads[0]
+        heapq.heapreplace(loads, (load + int(sizes[item]), int(dealt[item])))
+    return dealt

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtm.kernels.cells import count_cells
 from mtm.kernels.counts import total_weights, weigh_words
-from mtm.kernels.state import Sparse, Tables, Tree
+from mtm.kernels.state import Sparse, Tables, Tokens, Tree
 from mtm.kernels.tree import sum_all_paths
 from mtm.kernels.vector import aligned_zeros, padded
+from mtm.models.cells import Cells
 from mtm.models.settings import PriorSettings, TranslationSettings
 
 
@@ -36,6 +38,9 @@ class WordPrior(NamedTuple):
     def rows(self) -> int:
         """The height of the count table: words, then leaves."""
         return len(self.language) + len(self.tree.word)
+
+    def count(self, tokens: Tokens, columns: int) -> Cells:
+        return Cells(*count_cells(tokens, len(self.language), self.rows, columns))
 
     def empty_tables(self, columns: int) -> Tables:
         width = padded(columns)

@@ -55,23 +55,21 @@ class State:
 def sample_shard(state: State, sweeps: range, number: int) -> Sums:
     schedule, config, last = state.schedule, state.schedule.config, sweeps[-1]
     shard, prior = state.links.shards.load(number), state.word_prior()
-    shape = (prior.rows, state.hyper.columns)
     before = scratch.load(state.folder / "counts", Cells)
     neighbours = state.links.neighbours(shard, number, state.folder / "mail", state.annealed)
-    sampler = ShardSampler(shard, state.assignments(number), before.dense(shape), prior, state.hyper, neighbours)
-    samples = np.zeros(shape, np.int64) if any(map(schedule.is_averaged, sweeps)) else None
+    sampler = ShardSampler(shard, state.assignments(number), before, prior, state.hyper, neighbours)
     for sweep in sweeps:
         sampler.sweep(derive_seed(config.seed, number, sweep))
-        if samples is not None and schedule.is_averaged(sweep):
-            sampler.count_into(samples)
+        if schedule.is_averaged(sweep):
+            sampler.words.take_sample()
         if sweep < last and (sweep - state.sweep) % config.sampler.refresh_every == 0:
             sampler.refresh()
     state.keep(shard, number, sampler.assignments(), last)
 
     likelihood = round(sampler.log_likelihood() * LIKELIHOOD_UNITS)
-    sums = {"changes": sampler.changes(before), "likelihood": Cells.of(np.array([likelihood]))}
-    if samples is not None:
-        sums["samples"] = Cells.of(samples)
+    sums = {"changes": sampler.words.changes(), "likelihood": Cells.of(np.array([likelihood]))}
+    if any(map(schedule.is_averaged, sweeps)):
+        sums["samples"] = sampler.words.samples()
     return sums | sampler.histograms() if schedule.learns_after(last) else sums
 
 

@@ -1,6 +1,6 @@
-"""Dealing the documents into shards, by hashes of their content."""
+"""Dealing the documents into shards: into buckets by hashes of their content, and the buckets by their tokens."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,15 +12,18 @@ from pyspark.sql import SparkSession
 from mtm.config import Config
 from mtm.errors import UserError
 from mtm.kernels.random import derive_seed
-from mtm.models.shard import ENCODED_POSTS, Shard, default_shards, encoded_columns
+from mtm.models.cells import Cells, Sums
+from mtm.models.shard import ENCODED_POSTS, Shard, deal, default_shards, encoded_columns
 from mtm.models.vocabulary import Vocabulary
 from mtm.spark import scratch
 from mtm.spark.posts import StoredPosts
-from mtm.spark.tasks import Batches, consume_partitions, rows_from_tasks
+from mtm.spark.tasks import Batches, consume_partitions, partition_keys, rows_from_tasks, sum_tasks
 from mtm.spark.words import analysed_batches
 from mtm.storage import Location
 
 MAX_TUPLE = 1000
+_BUCKETS_PER_SHARD = 32
+_ROUTED = ENCODED_POSTS.append(pa.field("route", pa.int64()))
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,14 @@ def build_shards(spark: SparkSession, posts: StoredPosts, vocabulary: Vocabulary
     words = posts.work / "vocabulary"
     scratch.write_table(words, vocabulary.table)
     encode = partial(_encode, posts, words, vocabulary.languages, config)
-    rows = rows_from_tasks(spark, encode, posts.parts, ENCODED_POSTS).repartition(shards.count, "bundle")
+    if shards.count == 1:
+        rows = rows_from_tasks(spark, encode, posts.parts, ENCODED_POSTS).repartition(1)
+    else:
+        buckets = shards.count * _BUCKETS_PER_SHARD
+        sizes = sum_tasks(spark, partial(_store, shards, encode, buckets), posts.parts)["tokens"]
+        routes = partition_keys(spark, shards.count)[deal(sizes.dense((buckets,), np.int64), shards.count)]
+        rows = rows_from_tasks(spark, partial(_route, shards, routes), posts.parts, _ROUTED)
+        rows = rows.repartition(shards.count, "route")
     pack = partial(_pack, shards, vocabulary.language, len(vocabulary.languages))
     tokens, paired, *documents = np.sum(consume_partitions(rows, pack, ENCODED_POSTS, shards.count), axis=0).tolist()
     return Shards(posts.work, shards.count, tokens, tuple(documents), paired)
@@ -75,6 +85,20 @@ def _encode(posts: StoredPosts, words: Location, languages: tuple[str, ...], con
         bundle[np.asarray(rows["pair_id"].is_valid())] = _hashes(("pair", pair) for pair in pairs if pair is not None)
         columns = [column.filter(usable) for column in encoded_columns(encoded)]
         yield pa.record_batch([bundle, key, order, rows["document_id"], *columns], schema=ENCODED_POSTS)
+
+
+def _store(shards: Shards, encode: Callable[[int], Batches], buckets: int, part: int) -> Sums:
+    tokens = np.zeros(buckets, np.int64)
+    with scratch.batch_writer(shards.file("encoded", part), ENCODED_POSTS) as writer:
+        for batch in encode(part):
+            writer.write_batch(batch)
+            np.add.at(tokens, batch["bundle"].to_numpy() % buckets, pc.list_value_length(batch["choices"]).to_numpy())
+    return {"tokens": Cells.of(tokens)}
+
+
+def _route(shards: Shards, routes: np.ndarray, part: int) -> Batches:
+    for batch in scratch.read_batches(shards.file("encoded", part)):
+        yield pa.record_batch([*batch.columns, routes[batch["bundle"].to_numpy() % len(routes)]], schema=_ROUTED)
 
 
 def _pack(shards: Shards, word_language: np.ndarray, languages: int, number: int, batches: Batches) -> list[int]:

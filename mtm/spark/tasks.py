@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from mtm.models.cells import Sums, add_sums
@@ -16,6 +18,7 @@ Result = TypeVar("Result")
 Batches = Iterator[pa.RecordBatch]
 
 _MOST_SUMS_AT_DRIVER = 32
+_TRIES_PER_PARTITION = 50
 _RESULT = pa.schema([("result", pa.binary())])
 
 
@@ -45,6 +48,14 @@ def consume_partitions(
     return [
         results[number] if number in results else task(number, iter(())) for number in sorted({*results, *range(count)})
     ]
+
+
+def partition_keys(spark: SparkSession, count: int) -> np.ndarray:
+    """For each of `count` partitions, a number that `repartition` sends there."""
+    numbers = spark.range(count * _TRIES_PER_PARTITION, numPartitions=1)
+    keys = numbers.groupBy(F.pmod(F.hash("id"), F.lit(count))).agg(F.min("id")).collect()
+    assert len(keys) == count
+    return np.array([key for _, key in sorted(keys)], np.int64)
 
 
 def collect_table(rows: DataFrame, schema: pa.Schema) -> pa.Table:

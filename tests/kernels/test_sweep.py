@@ -1,4 +1,4 @@
-"""The sweep against enumerated posteriors."""
+"""The dense and the sparse sweep against enumerated posteriors."""
 
 from dataclasses import replace
 
@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from numba import njit
 
+from mtm.kernels.sparse.sweep import sweep_lists
 from mtm.kernels.sweep import sweep
-from mtm.models.cells import Cells
+from mtm.models import sampler as sampler_module
 from mtm.models.sampler import Assignments, Neighbours
+from mtm.models.sparse_tables import SparseTables
 from tests.kernels.reference import BETA, LANGUAGE, Case, distance, sparse, state_of
 
 EITHER = {1: 0.7, 4: 0.3}
@@ -37,8 +39,14 @@ BOUND = 2.0
 THINNING = 4
 
 
+@pytest.fixture(autouse=True, params=["dense", "sparse"])
+def kind(request, monkeypatch):
+    monkeypatch.setattr(sampler_module, "SPARSE_FROM_TOPICS", 1 if request.param == "sparse" else np.inf)
+    return request.param
+
+
 @njit
-def run_chain(tokens, tables, priors, mixing, tree, scratch, seeds):
+def run_chain(sweep, tokens, tables, priors, mixing, tree, scratch, seeds):
     """Each sample's state, as a byte for each token's word, two for its topic and one for its leaf."""
     states = np.zeros((len(seeds), len(tokens.words)), np.int32)
     for sample in range(len(seeds)):
@@ -51,11 +59,12 @@ def run_chain(tokens, tables, priors, mixing, tree, scratch, seeds):
 
 
 def sample(sampler, size=100_000):
-    chunks = []
-    for seeds in np.random.default_rng(1).integers(2**64, size=(100, size // 100, THINNING), dtype=np.uint64):
-        parts = (sampler.tokens, sampler.tables, sampler.priors, sampler.mixing, sampler.word_prior.tree)
-        chunks.append(run_chain(*parts, sampler.scratch, seeds))
-    codes = np.concatenate(chunks)
+    seeds, words = np.random.default_rng(1).integers(2**64, size=(size, THINNING), dtype=np.uint64), sampler.words
+    model = sampler.priors, sampler.mixing, sampler.word_prior.tree
+    if isinstance(words, SparseTables):
+        codes = run_chain(sweep_lists, sampler.tokens, words.lists, *model, words.factors, seeds)
+    else:
+        codes = run_chain(sweep, sampler.tokens, words.tables, *model, words.scratch, seeds)
     _, firsts, counts = np.unique(codes.view(f"V{4 * codes.shape[1]}"), return_index=True, return_counts=True)
     return [tuple((c >> 24, c >> 8 & 0xFFFF, (c & 0xFF) - 1) for c in row) for row in codes[firsts].tolist()], counts
 
@@ -101,7 +110,7 @@ def test_reciprocal_links_with_current_counts_give_the_joint_conditionals(docume
     differs_without_links = 0
     for seed in range(100):
         samplers = soft.sampler(seed, reciprocal), hard.sampler(seed), soft.sampler(seed)
-        assert samplers[0].log_likelihood() == samplers[1].log_likelihood()
+        assert samplers[0].log_likelihood() == pytest.approx(samplers[1].log_likelihood())
         for sampler in samplers:
             sampler.sweep(np.uint64(seed))
         linked, joint, unlinked = (sampler.tokens.topics[: len(documents[0])].tolist() for sampler in samplers)
@@ -110,24 +119,43 @@ def test_reciprocal_links_with_current_counts_give_the_joint_conditionals(docume
     assert differs_without_links > 30
 
 
+@pytest.mark.parametrize("topics", [2, 70])
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
-def test_working_tables_equal_a_recount(case):
-    case = replace(case, documents=case.documents * 40, linked=case.linked * 40, alpha=(0.01, 0.1))
+def test_working_tables_equal_a_recount(case, topics, monkeypatch):
+    linked = [row + [0] * (topics - 2) for row in case.linked] * 40
+    case = replace(case, documents=case.documents * 40, linked=linked, alpha=(0.01, 0.1) * (topics // 2))
     sampler = case.sampler()
-    before = case.counts(state_of(sampler.tokens))
+    before, samples = case.counts(state_of(sampler.tokens)), 0
     for seed in range(20):
         sampler.sweep(np.uint64(seed))
+        sampler.words.take_sample()
+        samples += case.counts(state_of(sampler.tokens)) - case.other_counts()
     after = case.counts(state_of(sampler.tokens))
     assert (after != before).any()
-    np.testing.assert_array_equal(sampler.changes(Cells.of(before)).dense(after.shape), after - before)
+    np.testing.assert_array_equal(sampler.words.changes().dense(after.shape), after - before)
+    np.testing.assert_array_equal(sampler.words.samples().dense(after.shape), samples)
 
     if case.prior == "counts":  # the borrowed counts stand still until then
         sampler.refresh()
+    monkeypatch.setattr(sampler_module, "SPARSE_FROM_TOPICS", np.inf)
     fresh = case.sampler(assignments=sampler.assignments())
-    assert sampler.log_likelihood() == pytest.approx(fresh.log_likelihood(), rel=1e-4)  # this sums a tree's paths
-    np.testing.assert_allclose(sampler.tables.weights, fresh.tables.weights, atol=1e-3)
-    np.testing.assert_allclose(sampler.tables.totals, fresh.tables.totals, atol=1e-3)
-    np.testing.assert_array_equal(sampler.tables.weights[len(LANGUAGE) :, : case.columns], after[len(LANGUAGE) :])
+    assert sampler.log_likelihood() == pytest.approx(fresh.log_likelihood(), rel=1e-5)
+    used = np.unique(sampler.tokens.words)
+    np.testing.assert_allclose(word_weights(sampler)[used], word_weights(fresh)[used], rtol=1e-3)
+
+
+def word_weights(sampler):
+    """p(word | topic) as the working tables have it."""
+    words, prior, columns = sampler.words, sampler.word_prior, sampler.hyper.columns
+    if not isinstance(words, SparseTables):
+        return (words.tables.weights[: len(LANGUAGE)] / words.tables.totals[prior.group])[:, :columns]
+    lists = words.lists
+    weights = np.repeat(lists.floor[:, None], columns, axis=1)
+    for row, (start, length) in enumerate(zip(lists.starts, lists.lengths, strict=False)):
+        listed = slice(start, start + length)
+        assert lists.values[listed].all() and not lists.values[start + length : lists.starts[row + 1]].any()
+        weights[row, lists.topics[listed]] += lists.values[listed]
+    return prior.by_word(weights) / lists.totals[prior.group, :columns]
 
 
 def with_topics(case, topics):

@@ -6,7 +6,7 @@ import pyarrow as pa
 from mtm.kernels.state import Tree
 from mtm.models.hyperparameters import Hyperparameters
 from mtm.models.settings import PriorSettings
-from mtm.models.shard import ENCODED_POSTS, Shard, default_shards
+from mtm.models.shard import ENCODED_POSTS, Shard, deal, default_shards
 from mtm.models.start import random_start
 from tests.kernels.reference import LANGUAGE, dense
 
@@ -59,3 +59,10 @@ def test_sampler_state_is_at_most_twelve_bytes_a_token():
 
 def test_shards_grow_in_number_and_size_with_the_corpus():
     assert [default_shards(10**power) for power in (0, 6, 7, 8, 9, 10)] == [1, 1, 4, 16, 64, 512]
+
+
+def test_dealing_evens_out_the_shards():
+    sizes = np.random.default_rng(0).geometric(0.01, 16 * 32)
+    loads = np.bincount(deal(sizes, 16), sizes)
+    assert loads.max() < 1.005 * loads.mean() < np.bincount(np.arange(len(sizes)) % 16, sizes).max()
+    assert deal(np.array([1, 9, 4, 4]), 2).tolist() == [1, 0, 1, 1]
