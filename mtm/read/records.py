@@ -11,7 +11,7 @@ import pyarrow as pa
 MAX_RECORD_CHARS = 16 * 2**20
 MAX_NESTING = 500
 EXCERPT_CHARS = 200
-BATCH_ROWS = 4096
+BATCH_ROWS = 10_000  # as in Spark's own Arrow batches
 BATCH_CHARS = 8 * 2**20
 
 TOO_LONG = f"longer than the limit of {MAX_RECORD_CHARS:,} characters"

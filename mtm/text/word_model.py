@@ -1,7 +1,6 @@
 """How likely a word is in one language: by its frequency if it is known, and by its letters if not."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice, repeat
@@ -10,16 +9,15 @@ import numpy as np
 
 from mtm.kernels.compile import inline, tight_kernel
 from mtm.text.frequencies import read_frequencies
-from mtm.text.memo import Memo
 from mtm.text.normal import without_accents
 from mtm.text.scans import lengths, running_sum
+from mtm.text.spelling import SpellingModel, code_points
 
 LOWEST_FREQUENCY = 3e-7
 LOG_LOWEST_FREQUENCY = math.log(LOWEST_FREQUENCY)
 UNKNOWN_SHARE = 0.03  # of the running words of posts
 UNACCENTED_SHARE = 0.3  # of the times that an accented word is typed
 _SPELLING_SAMPLE = 8000
-_TRIGRAM_SMOOTHING = 4.0
 _COMMON_WORDS = 30_000
 
 
@@ -28,9 +26,8 @@ class WordModel:
 
     def __init__(self, frequencies: dict[str, float]) -> None:
         """Takes over `frequencies`, which lists the commonest words first."""
-        self._sample = list(islice(frequencies, _SPELLING_SAMPLE))
+        self._spelling = SpellingModel(list(islice(frequencies, _SPELLING_SAMPLE)))
         self.frequencies = frequencies
-        self._trigrams = Memo(self._trigram_log_probability)
         for word, frequency in list(islice(frequencies.items(), _COMMON_WORDS)):
             if "a" <= word < "\u0250" and not word.isascii():
                 bare = without_accents(word)
@@ -48,36 +45,15 @@ class WordModel:
         known = frequencies > 0
         scores = np.log(np.where(known, frequencies, 1.0))
         if unknown := [words[index] for index in np.flatnonzero(~known).tolist()]:
-            spelled = math.log(UNKNOWN_SHARE) + self._spelling_log_probabilities(unknown)
+            spelled = math.log(UNKNOWN_SHARE) + self._spelling.log_probabilities(unknown)
             scores[~known] = np.minimum(spelled, LOG_LOWEST_FREQUENCY)
         return scores, known
 
     def split_log_probabilities(self, joined: Sequence[str]) -> np.ndarray:
         """For words written without spaces, as in a hashtag: the log-probability of their likeliest split."""
         sizes, scores = lengths(joined), np.empty(len(joined))
-        _best_splits(_code_points("".join(joined)), running_sum(sizes), *self._parts, np.empty(sizes.max() + 1), scores)
+        _best_splits(code_points("".join(joined)), running_sum(sizes), *self._parts, np.empty(sizes.max() + 1), scores)
         return scores
-
-    def _spelling_log_probabilities(self, words: Sequence[str]) -> np.ndarray:
-        padded = "  " + "   ".join(words) + " "
-        letters = _code_points(padded)
-        word_of = np.repeat(np.arange(len(words)), lengths(words) + 1)
-        starts = np.arange(len(word_of)) + 2 * word_of
-        keys = letters[starts] << 42 | letters[starts + 1] << 21 | letters[starts + 2]
-        distinct, trigram_of = np.unique(keys, return_inverse=True)
-        examples = np.empty_like(distinct)
-        examples[trigram_of] = starts
-        scores = np.array([self._trigrams[padded[start : start + 3]] for start in examples.tolist()])
-        return np.bincount(word_of, scores[trigram_of])
-
-    def _trigram_log_probability(self, trigram: str) -> float:
-        """Of a letter after two others, backed off to one other and to none."""
-        counts = self._letter_counts
-        probability = (counts.get(trigram[2], 0) + 1) / (counts[""] + 1000)
-        for gram in (trigram[1:], trigram):
-            context = counts.get(gram[:-1] + "*", 0)
-            probability = (counts.get(gram, 0) + _TRIGRAM_SMOOTHING * probability) / (context + _TRIGRAM_SMOOTHING)
-        return math.log(probability)
 
     @cached_property
     def _parts(self) -> tuple[np.ndarray, np.ndarray]:
@@ -86,21 +62,6 @@ class WordModel:
         padded = np.array(words, f"U{max(map(len, words), default=0) + 1}")
         letters = padded.view(np.uint32).reshape(len(words), padded.itemsize // 4)
         return np.ascontiguousarray(letters.T), np.log([self.frequencies[word] for word in words])
-
-    @cached_property
-    def _letter_counts(self) -> dict[str, int]:
-        """Counts of n-grams of up to three letters, and of their contexts, marked by `*`."""
-        padded = (f"  {word} " for word in self._sample)
-        trigrams = Counter(word[start : start + 3] for word in padded for start in range(len(word) - 2))
-        counts = Counter({"": 0})
-        for trigram, count in trigrams.items():
-            for gram in (trigram, trigram[1:], trigram[2], "", trigram[:2] + "*", trigram[1] + "*"):
-                counts[gram] += count
-        return dict(counts)
-
-
-def _code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.int64)
 
 
 @tight_kernel
