@@ -8,3 +8,10 @@ def spark():
 
     with spark_session("mtm tests", "local[2]") as session:
         yield session
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spark" in item.fixturenames or item.path.parent.name == "spark":
+            item.add_marker("spark")

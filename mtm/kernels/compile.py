@@ -4,13 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import njit
+from numba.extending import is_jitted
+
+from mtm.kernels.cache import keep_on_disk
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    try:
-        return njit(cache=True, error_model="numpy", **options)(function)
-    except RuntimeError:  # numba found nowhere to cache, as on a read-only install
-        return njit(error_model="numpy", **options)(function)
+    compiled = njit(error_model="numpy", **options)(function)
+    if is_jitted(compiled):  # not so under NUMBA_DISABLE_JIT
+        keep_on_disk(compiled)
+    return compiled
 
 
 def tight_kernel(function: Callable[..., Any]) -> Any:

@@ -1,0 +1,89 @@
+"""Where compiled kernels are kept, so that a machine compiles each of them once.
+
+numba's own cache goes by the path of the source, and Spark unpacks an archive to a new path for every executor. This
+one goes by the content of all the kernels, so it also notices an edit to a function that another file inlines.
+"""
+
+import fcntl
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import config
+from numba.core.compiler_lock import global_compiler_lock
+
+
+def keep_on_disk(dispatcher: Any) -> None:
+    """With nowhere to write, each process compiles for itself."""
+    if _folder() is None:
+        return
+    usual = config.CACHE_LOCATOR_CLASSES
+    config.CACHE_LOCATOR_CLASSES = f"{__name__}.Locator"
+    try:
+        dispatcher.enable_caching()
+    finally:
+        config.CACHE_LOCATOR_CLASSES = usual
+    dispatcher.compile = _one_at_a_time(Locator(dispatcher.py_func))(dispatcher.compile)
+
+
+class Locator:
+    """What numba asks of a cache locator."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self._py_file = function.__code__.co_filename  # numba names it in warnings
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], _file: str) -> "Locator":
+        return cls(function)
+
+    def get_cache_path(self) -> str:
+        return f"{_folder()}/{self.function.__module__}"
+
+    def ensure_cache_path(self) -> None:
+        os.makedirs(self.get_cache_path(), exist_ok=True)
+
+    def get_source_stamp(self) -> bytes:
+        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
+
+    def get_disambiguator(self) -> str:
+        return str(self.function.__code__.co_firstlineno)
+
+
+@contextmanager
+def _one_at_a_time(locator: Locator) -> Iterator[None]:
+    """One process compiles a kernel while the others wait to load it. numba's index is not safe without this."""
+    with global_compiler_lock, ExitStack() as stack:
+        with suppress(OSError):  # some network file systems have no locks
+            locator.ensure_cache_path()
+            lock = stack.enter_context(open(f"{locator.get_cache_path()}/{locator.function.__name__}.lock", "w"))
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@cache
+def _folder() -> Path | None:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    if not sources:  # imported from a zip file
+        return None
+    release = hashlib.sha256(b"\0".join([numba.__version__.encode(), *map(Path.read_bytes, sources)])).hexdigest()
+    for find_root in (_chosen_root, tempfile.gettempdir):
+        with suppress(OSError):
+            own = Path(find_root(), f"mtm-kernels-{os.getuid()}")
+            own.mkdir(mode=0o700, parents=True, exist_ok=True)
+            status = own.lstat()
+            # What is loaded from here is run, so nobody else may have been able to write it.
+            if status.st_uid == os.getuid() and not status.st_mode & 0o022:
+                tempfile.TemporaryFile(dir=own).close()
+                return own / release[:16]
+    return None
+
+
+def _chosen_root() -> str:
+    return os.getenv("NUMBA_CACHE_DIR") or os.getenv("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
