@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtm.kernels.compile import inline, kernel
-from mtm.kernels.state import Sparse
+from mtm.kernels.state import Sparse, gather, offsets_of
 
 
 class WordSets(NamedTuple):
@@ -17,6 +17,15 @@ class WordSets(NamedTuple):
     sizes: np.ndarray  # int32 (D): their summed weight
     language: np.ndarray  # uint8 (D)
     keys: np.ndarray  # int64 (D): content hashes, which break ties
+
+    def take(self, documents: np.ndarray) -> "WordSets":
+        offsets, cells = gather(self.offsets, documents)
+        return WordSets(offsets, self.words[cells], *(column[documents] for column in self[2:]))
+
+    @classmethod
+    def join(cls, parts: "list[WordSets]") -> "WordSets":
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        return cls(offsets, *(np.concatenate(columns) for columns in list(zip(*parts, strict=True))[1:]))
 
 
 class Best(NamedTuple):
@@ -68,20 +77,45 @@ def _invert(documents: WordSets, language: int, words: int) -> tuple[np.ndarray,
 
 
 @inline
-def _offer(best: Best, source: int, similarity: np.float32, key: int, target: int) -> None:
-    place = best.similarity.shape[1]
-    while place > 0 and (
-        similarity > best.similarity[source, place - 1]
-        or (similarity == best.similarity[source, place - 1] and key < best.keys[source, place - 1])
-    ):
+def offer(best: Best, source: int, similarity: np.float32, key: int, target: int) -> None:
+    row, place = np.uint32(source), best.similarity.shape[1]
+    while place > 0:
+        above = np.uint32(place - 1)
+        if similarity < best.similarity[row, above] or (
+            similarity == best.similarity[row, above] and key >= best.keys[row, above]
+        ):
+            break
+        if place < best.similarity.shape[1]:
+            _put(best, row, place, best.similarity[row, above], best.keys[row, above], best.targets[row, above])
         place -= 1
-    if place == best.similarity.shape[1]:
-        return
-    for moved in range(best.similarity.shape[1] - 1, place, -1):
-        best.similarity[source, moved] = best.similarity[source, moved - 1]
-        best.keys[source, moved] = best.keys[source, moved - 1]
-        best.targets[source, moved] = best.targets[source, moved - 1]
-    best.similarity[source, place], best.keys[source, place], best.targets[source, place] = similarity, key, target
+    if place < best.similarity.shape[1]:
+        _put(best, row, place, similarity, key, target)
+
+
+@inline
+def _put(best: Best, row: np.uint32, place: int, similarity: np.float32, key: int, target: int) -> None:
+    cell = row, np.uint32(place)
+    best.similarity[cell], best.keys[cell], best.targets[cell] = similarity, key, target
+
+
+@inline
+def is_linked(best: Best, source: int, target: int) -> bool:
+    found = False
+    for place in range(best.targets.shape[1]):
+        found |= (best.targets[source, place] == target) & (best.similarity[source, place] > 0)
+    return found
+
+
+@kernel
+def merge(best: Best, sources: np.ndarray, offered: Best) -> None:
+    """Offer row r of `offered` to sources[r]. A link that is offered twice is kept once."""
+    for row, source in enumerate(sources):
+        for place in range(offered.targets.shape[1]):
+            similarity, target = offered.similarity[row, place], offered.targets[row, place]
+            if similarity == 0 or similarity < best.similarity[source, -1]:
+                break
+            if not is_linked(best, source, target):
+                offer(best, source, similarity, offered.keys[row, place], target)
 
 
 @kernel
@@ -133,5 +167,5 @@ def search(
             matched[target, source_side] = matched[target, target_side] = 0
             similarity = np.float32(shared) / np.float32(union)
             if similarity >= worst:
-                _offer(best, source, similarity, targets.keys[target], first_target + target)
+                offer(best, source, similarity, targets.keys[target], first_target + target)
                 worst = best.similarity[source, -1]

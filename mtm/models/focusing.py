@@ -10,9 +10,14 @@ from mtm.models.link_settings import LinkSettings
 _MAX_POWER = 1e9  # far past where the best link has all the weight
 
 
+def static_threshold(settings: LinkSettings) -> float:
+    """Annealing starts from unfocused links."""
+    return settings.threshold if settings.anneal == "none" else 0.0
+
+
 def above_threshold(similarity: np.ndarray, greatest: np.ndarray, settings: LinkSettings) -> np.ndarray:
-    """Eq. 5. Annealing starts from unfocused links."""
-    return similarity > np.float32(settings.threshold if settings.anneal == "none" else 0) * greatest
+    """Eq. 5."""
+    return similarity > np.float32(static_threshold(settings)) * greatest
 
 
 def transfer_weights(links: Sparse, corpus_greatest: np.ndarray, settings: LinkSettings, annealed: int) -> np.ndarray:

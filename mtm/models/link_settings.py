@@ -20,6 +20,10 @@ class LinkSettings(Section):
     """The most soft links from one document; the most similar are kept."""
     overlap: Literal["matched", "idf", "pairs"] = "matched"
     """The intersection: the fewer of the two sides' matched words, the same weighted by IDF, or translation pairs."""
+    search: Literal["auto", "exact", "approximate"] = "auto"
+    """The exact search grows with the square of the posts, the approximate one linearly. `auto`: exact while cheap."""
+    effort: float = Field(default=1.0, ge=0.01, le=100)
+    """Scales the approximate search's limits. More finds more of the exact links, and takes longer."""
     threshold: float = Field(default=0.6, ge=0, le=1)
     """Keep links whose similarity is above this share of the greatest. Annealing ignores it."""
     scope: Literal["document", "corpus"] = "document"
