@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-log = logging.getLogger("mtm")
+from mtm.logs import JsonLines, log
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -20,23 +20,30 @@ class Progress:
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        log.info("%s ...", name)
+        log.info("%s ...", name, extra={"facts": {"stage": name}})
+        with self.timed(name):
+            yield
+        seconds = self.seconds[name]
+        log.info("%s took %.1f s", name, seconds, extra={"facts": {"stage": name, "seconds": seconds}})
+
+    @contextmanager
+    def timed(self, name: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
-        self.seconds[name] = round(time.perf_counter() - started, 3)
-        log.info("%s took %.1f s", name, self.seconds[name])
+        self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - started, 3)
 
     def warn(self, message: str) -> None:
         """Warnings are also kept for `run.json`, since nobody reads the log of a job that succeeded."""
         self.warnings.append(message)
-        log.warning("warning: %s", message)
+        log.warning("%s", message)
 
 
 @contextmanager
 def sweep_meter(done: int, total: int, tokens: int) -> Iterator[Callable[[int, float], None]]:
     """Yields a function to call with the sweeps done and the likelihood: a bar on a terminal, lines in a log."""
     started = last_line = time.perf_counter()
-    on_terminal = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
+    as_json = any(isinstance(handler.formatter, JsonLines) for handler in log.handlers)
+    on_terminal = sys.stderr.isatty() and log.isEnabledFor(logging.INFO) and not as_json
     layout = "{desc} {bar} left {remaining}"
     with tqdm(total=total, initial=done, disable=not on_terminal, leave=False, bar_format=layout) as bar:
 
@@ -48,7 +55,8 @@ def sweep_meter(done: int, total: int, tokens: int) -> Iterator[Callable[[int, f
             bar.set_description_str(state, refresh=False)
             bar.update(sweep - bar.n)
             if not on_terminal and (now - last_line >= _SECONDS_BETWEEN_LINES or sweep == total):
-                log.info("%s, %s left", state, tqdm.format_interval((total - sweep) / rate))
+                facts = {"stage": "sample", "sweep": sweep, "sweeps": total, "log_likelihood": likelihood}
+                log.info("%s, %s left", state, tqdm.format_interval((total - sweep) / rate), extra={"facts": facts})
                 last_line = now
 
         yield update

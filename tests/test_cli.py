@@ -1,12 +1,13 @@
 """Mistakes that show before Spark starts: one line each, and nothing written."""
 
+import json
 import subprocess
 import sys
 
 import pytest
 
 from mtm.commands import job
-from tests.commands import refusal, snapshot
+from tests.commands import refusal, snapshot, succeed
 
 TRAIN = "train --input posts.csv --output run"
 
@@ -68,7 +69,7 @@ def test_another_programs_output_is_never_overwritten(folder, manifest):
 
 def test_the_folder_of_a_killed_job_is_mtms(folder):
     (folder / "run/_mtm_work").mkdir(parents=True)
-    assert "pass --overwrite" in refusal(*TRAIN.split())
+    assert json.loads(succeed(*TRAIN.split(), "--dry-run").out)["action"] == "start"
 
 
 def test_help_loads_neither_spark_nor_numba():

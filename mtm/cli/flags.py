@@ -54,8 +54,15 @@ def add_setting_flags(parser: Parser) -> None:
 def add_output_flags(parser: Parser) -> None:
     _key(parser, "--output", "output", "the folder to write", metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier output of mtm")
+    parser.add_argument("--resume", action="store_true", help="go on with a stopped job; do nothing if it is finished")
+    parser.add_argument("--dry-run", action="store_true", help="check the inputs and settings, and write nothing")
+    add_log_flag(parser)
     parser.add_argument("--master", metavar="URL", help="Spark's master; default: all local cores")
     _key(parser, "--keep-columns", "input.keep_columns", "columns to copy to posts/", type=_names, metavar="A,B")
+
+
+def add_log_flag(parser: Parser) -> None:
+    parser.add_argument("--log-format", choices=("text", "json"), default="text", help="of standard error")
 
 
 def add_languages_flag(parser: Parser) -> None:

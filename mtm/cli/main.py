@@ -3,43 +3,64 @@
 import argparse
 import io
 import json
-import logging
 import os
 import re
+import select
 import signal
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from mtm.cli import evaluate, flags
 from mtm.config import Config, flatten
-from mtm.errors import UserError
+from mtm.errors import Busy, UserError, mistake_in
+from mtm.logs import log, log_to_stderr
 
-USER_ERROR, INTERRUPTED = 2, 130
+FAULT, USER_ERROR, BUSY, INTERRUPTED = 1, 2, 75, 130
 _DEMO = Path(__file__).parents[1] / "demo"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    _set_up_streams()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped job cleans up
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log_to_stderr(as_json=False)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped job gives up its lock
     try:
+        early = flags.Parser(prog="mtm", add_help=False)  # a mistake in the other flags is logged as JSON too
+        flags.add_log_flag(early)
+        log_to_stderr(as_json=early.parse_known_args(argv)[0].log_format == "json")
         args = build_parser().parse_args(argv)
         args.action(args)
     except KeyboardInterrupt:
-        print("mtm: interrupted", file=sys.stderr)
-        return INTERRUPTED
-    except BrokenPipeError:  # the reader of standard output, such as head, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _fail("interrupted", INTERRUPTED)
+    except Busy as error:
+        return _fail(str(error), BUSY)
     except Exception as error:
-        # Spark hands back a task's exception as text.
-        in_task = re.search(r"^mtm\.errors\.UserError: (.*)", str(error), re.MULTILINE)
-        if not (in_task or isinstance(error, UserError)):
-            raise
-        print("mtm: error:", " ".join(str(in_task[1] if in_task else error).splitlines()), file=sys.stderr)
-        return USER_ERROR
+        if isinstance(error, BrokenPipeError) and _reader_left():
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        if mistake := mistake_in(error):
+            return _fail(mistake, USER_ERROR)
+        if re.search("No space left on device|quota exceeded", str(error)):  # from Python, Arrow or the JVM
+            return _fail("a disk is full: free some space, and run the command again with --resume", FAULT)
+        return _fail(f"a fault, which a retry may get past: {type(error).__name__}", FAULT, error)
     return 0
+
+
+def _reader_left() -> bool:
+    """Whether the reader of standard output, such as head, has seen enough. A lost JVM breaks a pipe as well."""
+    output = select.poll()
+    output.register(1, select.POLLERR | select.POLLHUP)
+    return bool(output.poll(0))
+
+
+def _fail(message: str, code: int, fault: Exception | None = None) -> int:
+    log.error("%s", " ".join(message.splitlines()), exc_info=fault, extra={"facts": {"exit_code": code}})
+    return code
 
 
 def build_parser() -> flags.Parser:
@@ -68,14 +89,8 @@ def build_parser() -> flags.Parser:
     return parser
 
 
-def _set_up_streams() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    log, handler = logging.getLogger("mtm"), logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
-    log.handlers, log.propagate = [handler], False
-    log.setLevel(logging.INFO)
+def _job_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("overwrite", "master", "resume", "dry_run")}
 
 
 def _train_and_show(config: Config, args: argparse.Namespace) -> None:
@@ -83,10 +98,13 @@ def _train_and_show(config: Config, args: argparse.Namespace) -> None:
     from mtm.commands.train import train
     from mtm.runs.run import Run
 
-    train(config, args.overwrite, args.master)
-    assert config.output
-    logging.getLogger("mtm").info("the run is in %s", config.output)
-    print(format_topics(Run.open(config.output)))
+    result = train(config, **_job_options(args))
+    if args.dry_run:
+        print(json.dumps(result))
+    else:
+        assert config.output
+        log.info("the run is in %s", config.output)
+        print(format_topics(Run.open(config.output)))
 
 
 def _train(args: argparse.Namespace) -> None:
@@ -109,13 +127,13 @@ def _infer(args: argparse.Namespace) -> None:
     inherited = {key: value for key, value in trained.items() if key == "tables.text" or key.startswith("documents.")}
     check_settable(list(flags.given_settings(args)))
     config = flags.config_from(args, inherited)
-    print(json.dumps(infer(run, config, args.overwrite, args.master)))
+    print(json.dumps(infer(run, config, **_job_options(args))))
 
 
 def _link(args: argparse.Namespace) -> None:
     from mtm.commands.link import link
 
-    print(json.dumps(link(flags.config_from(args), args.overwrite, args.master)))
+    print(json.dumps(link(flags.config_from(args), **_job_options(args))))
 
 
 def _preview(args: argparse.Namespace) -> None:

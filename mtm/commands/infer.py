@@ -1,5 +1,7 @@
 """`mtm infer`."""
 
+from typing import Any
+
 from mtm.commands.job import Job
 from mtm.config import Config
 from mtm.errors import UserError
@@ -13,24 +15,39 @@ from mtm.storage import Location
 _OWN_KEYS = ("inputs", "output", "input", "tables", "documents")
 
 
-def infer(run: Run, asked: Config, overwrite: bool = False, master: str | None = None) -> dict[str, int]:
-    """Score posts with a run's model. Returns the posts of each status."""
+def infer(
+    run: Run,
+    asked: Config,
+    overwrite: bool = False,
+    master: str | None = None,
+    resume: bool = False,
+    dry_run: bool = False,
+) -> dict[str, Any]:
+    """Score posts with a run's model. Returns the posts of each status, or what a dry run found."""
     trained = {key: value for key, value in run.manifest["config"].items() if key not in _OWN_KEYS}
     trained["links"] = trained["links"] | {"hard": False}
     if asked.output and read_manifest(Location.of(asked.output)) == run.manifest:  # under whatever name
         raise UserError("--output is the run itself, whose model would be lost: choose another folder")
-    job = Job.plan("infer", Config(**trained, **{key: getattr(asked, key) for key in _OWN_KEYS}), overwrite)
+    config = Config(**trained, **{key: getattr(asked, key) for key in _OWN_KEYS})
+    job = Job.plan("infer", config, overwrite, resume, dry_run, run)
+    if dry_run:
+        return job.describe()
+    if job.action != "nothing":
+        _score(job, run, master)
+    return job.published("posts_by_status")
+
+
+def _score(job: Job, run: Run, master: str | None) -> None:
+    config, model, staged = job.config, run.folder / MODEL, job.output.staged
     with job.running(master) as (records, parts):
-        posts = read_posts(records, run.model.first_analyzer, job.config, job.output, parts, job.progress)
+        spark = records.sparkSession
+        posts = read_posts(records, run.model.first_analyzer, config, job.output, parts, job.progress)
         if posts.counts["rejected"] and not posts.counts["posts"]:
             raise UserError(f"no record could be read, such as {posts.example_reject}")
-        with job.progress.stage("score"):
-            model = run.folder / MODEL
-            tally = score_posts(records.sparkSession, posts, model, job.config, job.output.staged, analysed=False)
+        tally = job.once("score", lambda: score_posts(spark, posts, model, config, staged, analysed=False))
         job.note_posts(posts)
         job.note_scores(tally)
         job.manifest["run"] = {"path": str(run.folder), "model_checksums": run.manifest["model_checksums"]}
-    return tally["status"]
 
 
 def check_settable(keys: list[str]) -> None:

@@ -1,7 +1,8 @@
 """What `train`, `link` and `infer` share: checks before Spark starts, and `run.json`."""
 
+import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,14 +12,19 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from mtm.config import Config
-from mtm.errors import UserError
+from mtm.errors import UserError, mistake_in
 from mtm.models.coverage import Dictionary
 from mtm.progress import Progress, log
 from mtm.read.dictionaries import read_dictionary
+from mtm.read.files import find_files
 from mtm.read.posts import Split, plan_splits
 from mtm.read.records import Reject, to_batches
-from mtm.runs.folder import Output, part_writer
+from mtm.runs.checkpoints import Result
+from mtm.runs.fingerprint import Fingerprint, stamps
+from mtm.runs.folder import MANIFEST, part_writer
+from mtm.runs.output import Action, Output
 from mtm.runs.post_tables import posts_schema
+from mtm.runs.run import Run
 from mtm.runs.schemas import FORMAT_VERSION
 from mtm.spark.corpus import Corpus
 from mtm.spark.posts import StoredPosts, reject_rows
@@ -36,22 +42,61 @@ class Job:
     config: Config
     output: Output
     splits: list[Split]
+    fingerprint: Fingerprint
+    action: Action
     progress: Progress = field(default_factory=Progress)
     manifest: dict[str, Any] = field(default_factory=dict)
+    _dictionaries: list[Dictionary] = field(default_factory=list)
     _dictionary_rejects: list[Reject] = field(default_factory=list)
 
     @classmethod
-    def plan(cls, command: str, config: Config, overwrite: bool) -> "Job":
+    def plan(
+        cls,
+        command: str,
+        config: Config,
+        overwrite: bool,
+        resume: bool = False,
+        dry_run: bool = False,
+        run: Run | None = None,
+    ) -> "Job":
+        """`run` is the one that scores the posts."""
         if not config.inputs or not config.output:
             raise UserError(f"mtm {command} needs --{'output' if config.inputs else 'input'}")
         posts_schema(config)
         config = config.model_copy(update={"text": config.text.resolved()})
         assert config.output
         splits = plan_splits(config.inputs, config.input)
-        return cls(command, config, Output.check(config.output, overwrite), splits)
+        output = Output(config.output, overwrite, resume)
+        if not dry_run:
+            output.recover()
+        fingerprint = Fingerprint.of(command, config, _sources(command, config, splits, run))
+        job = cls(command, config, output, splits, fingerprint, output.action_for(fingerprint))
+        if job.action == "nothing":
+            log.info("%s is finished already, from the same input and settings", config.output)
+        return job
+
+    def describe(self) -> dict[str, Any]:
+        """What a dry run prints."""
+        return {
+            "action": self.action,
+            "files": len({split.file for split in self.splits}),
+            "bytes": sum(split.size for split in self.splits),
+            "warnings": self.progress.warnings,
+            "config": self.config.model_dump(mode="json"),
+        }
+
+    def published(self, key: str) -> Any:
+        """A key of the finished output's `run.json`."""
+        return json.loads((self.output.folder / MANIFEST).read_bytes())[key]
+
+    def once(self, stage: str, compute: Callable[[], Result]) -> Result:
+        return self.output.checkpoints.once(stage, self.progress, compute)
 
     def read_dictionaries(self) -> list[Dictionary]:
-        config, dictionaries = self.config, []
+        if self.action == "resume" and (saved := self.output.checkpoints.load("dictionaries")):
+            self._dictionaries, self._dictionary_rejects, self.progress = saved
+            return self._dictionaries
+        config, dictionaries = self.config, self._dictionaries
         analyzer = Analyzer(config.text, config.language, LanguageProfile())
         with self.progress.stage("dictionaries"):
             for source in config.dictionary_sources:
@@ -70,26 +115,42 @@ class Job:
     @contextmanager
     def running(self, master: str | None) -> Iterator[tuple[DataFrame, int]]:
         """Yields the input's records and a number of partitions for them. Publishes the output at the end."""
-        started = datetime.now(UTC)
-        with self.output.building(), ExitStack() as stack:
-            with self.progress.stage("spark"):
-                size = sum(split.size for split in self.splits)
-                spark = stack.enter_context(spark_session(f"mtm {self.command}", master, size))
-            yield read_records(spark, self.splits, self.config.input), count_partitions(spark, self.splits)
-            if self._dictionary_rejects:
-                with part_writer(self.output.staged, "rejected", "dictionaries") as writer:
-                    for batch in to_batches(self._dictionary_rejects):
-                        writer.write_table(reject_rows(batch, self.config))
-            heading = {
-                "format_version": FORMAT_VERSION,
-                "command": self.command,
-                "started_at": started.isoformat(timespec="seconds"),
-                "config": self.config.model_dump(mode="json"),
-                "versions": {"python": platform.python_version(), "spark": spark.version} | _library_versions(),
-                "seconds": self.progress.seconds,
-                "warnings": self.progress.warnings,
-            }
-            self.output.write_manifest(heading | self.manifest)
+        started, spark, checkpoints = datetime.now(UTC), None, self.output.checkpoints
+        with self.output.building(self.fingerprint, self.action), ExitStack() as stack:
+            try:
+                if self._dictionaries and self.action == "start":
+                    with self.progress.timed("checkpoints"):
+                        checkpoints.save("dictionaries", (self._dictionaries, self._dictionary_rejects, self.progress))
+                with self.progress.stage("spark"):
+                    size = sum(split.size for split in self.splits)
+                    spark = stack.enter_context(spark_session(f"mtm {self.command}", master, size))
+                # With other cores, a resumed job would leave some of the first attempt's files among its own.
+                parts = checkpoints.load("parts") or count_partitions(spark, self.splits)
+                checkpoints.save("parts", parts)
+                yield read_records(spark, self.splits, self.config.input), parts
+            except Exception as error:
+                # The work would be in the way of the corrected command, unless all that was wrong is Spark's set-up.
+                if mistake_in(error) and (spark or self.action == "start"):
+                    self.output.discard()
+                raise
+            self._write_last_files(started, spark.version)
+
+    def _write_last_files(self, started: datetime, spark_version: str) -> None:
+        if self._dictionary_rejects:
+            with part_writer(self.output.staged, "rejected", "dictionaries") as writer:
+                for batch in to_batches(self._dictionary_rejects):
+                    writer.write_table(reject_rows(batch, self.config))
+        heading = {
+            "format_version": FORMAT_VERSION,
+            "command": self.command,
+            "started_at": started.isoformat(timespec="seconds"),
+            "resumed": self.action == "resume",
+            "config": self.config.model_dump(mode="json"),
+            "versions": {"python": platform.python_version(), "spark": spark_version} | _library_versions(),
+            "seconds": self.progress.seconds,
+            "warnings": self.progress.warnings,
+        }
+        self.output.write_manifest(heading | self.manifest | {"fingerprint": self.fingerprint._asdict()})
 
     def note_posts(self, posts: StoredPosts) -> None:
         counts = {name: posts.counts[name] for name in ("posts", "rejected", "duplicates", "copies")}
@@ -112,6 +173,16 @@ class Job:
             "unlinked_documents": unlinked,
             "rejected_dictionary_lines": len(self._dictionary_rejects),
         }
+
+
+def _sources(command: str, config: Config, splits: list[Split], run: Run | None) -> dict[str, list[Any]]:
+    groups = {"the input": list({split.file: split.source for split in splits}.values())}
+    for source in config.dictionary_sources if command != "infer" else ():
+        groups.setdefault(f"the {source.source}-{source.target} dictionary", []).extend(find_files([source.location]))
+    sources = {"the run": [run.identity]} if run else {}
+    for kind, files in groups.items():
+        sources |= {f"{kind} {file.name}": stamp for file, stamp in zip(files, stamps(files), strict=True)}
+    return sources
 
 
 def _library_versions() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """`mtm link`."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,19 +14,23 @@ from mtm.spark.tasks import run_tasks
 from mtm.storage import Location
 
 
-def link(config: Config, overwrite: bool = False, master: str | None = None) -> dict[str, int]:
-    """Returns the counts of `run.json`."""
+def link(
+    config: Config, overwrite: bool = False, master: str | None = None, resume: bool = False, dry_run: bool = False
+) -> dict[str, Any]:
+    """Returns the counts of `run.json`, or what a dry run found."""
     if not (config.links.soft or config.links.hard):
         raise UserError(f"{config.model} has no links: choose --model joint, softlink or hardlink")
-    job = Job.plan("link", config, overwrite)
-    dictionaries = job.read_dictionaries()
-    with job.running(master) as (records, parts):
-        corpus = prepare_corpus(records, parts, dictionaries, job.config, job.output, job.progress)
-        with job.progress.stage("write"):
+    job = Job.plan("link", config, overwrite, resume, dry_run)
+    dictionaries = job.read_dictionaries() if job.action != "nothing" else []
+    if dry_run:
+        return job.describe()
+    if job.action != "nothing":
+        with job.running(master) as (records, parts):
+            corpus = prepare_corpus(records, parts, dictionaries, job.config, job.output, job.progress)
             task = partial(_write, corpus.links, job.output.staged)
-            totals = run_tasks(records.sparkSession, task, corpus.links.shards.count)
-        job.note_corpus(corpus, *np.sum(totals, axis=0).tolist())
-    return job.manifest["counts"]
+            totals = job.once("write", lambda: run_tasks(records.sparkSession, task, corpus.links.shards.count))
+            job.note_corpus(corpus, *np.sum(totals, axis=0).tolist())
+    return job.published("counts")
 
 
 def _write(links: Links, staged: Location, number: int) -> np.ndarray:

@@ -32,6 +32,8 @@ class InputFile:
     """The absolute path or the URI, for outputs and messages."""
     location: Location
     size: int
+    modified: int | None = None
+    """Nanoseconds since 1970."""
 
     def partition_values(self) -> dict[str, str]:
         """Columns that Spark and Hive keep in folder names, as in `lang=es/part-0.parquet`."""
@@ -71,7 +73,10 @@ def _expand(pattern: str) -> list[InputFile]:
     if not infos:
         raise UserError(f"no data files {'match' if wildcards else 'in'} {pattern}; check the path")
     prefix = _uri_prefix(pattern, base)
-    return [InputFile(valid_unicode(prefix + info.path), Location(filesystem, info.path), info.size) for info in infos]
+    return [
+        InputFile(valid_unicode(prefix + info.path), Location(filesystem, info.path), info.size, info.mtime_ns)
+        for info in infos
+    ]
 
 
 def _split_glob(pattern: str) -> tuple[Location, list[str]]:

@@ -53,6 +53,11 @@ class Run:
             raise UserError(f"the run {location} is damaged ({error}): restore it, or train again") from None
         return cls(folder, manifest)
 
+    @property
+    def identity(self) -> str:
+        """Equal for runs with the same model, wherever they are."""
+        return hashlib.sha256(json.dumps(self.manifest["model_checksums"]).encode()).hexdigest()[:32]
+
     @cached_property
     def model(self) -> Model:
         return read_model(self.folder / MODEL)

@@ -13,7 +13,7 @@ from mtm.models.languages import choose_languages, require_posts
 from mtm.models.translations import STEM_PAIRS, Translations
 from mtm.models.vocabulary import Vocabulary
 from mtm.progress import Progress, log
-from mtm.runs.folder import Output
+from mtm.runs.output import Output
 from mtm.spark.links import Links, find_links
 from mtm.spark.posts import StoredPosts, store_posts
 from mtm.spark.shards import build_shards
@@ -38,8 +38,7 @@ class Corpus:
 def read_posts(
     records: DataFrame, analyzer: Analyzer, config: Config, output: Output, parts: int, progress: Progress
 ) -> StoredPosts:
-    with progress.stage("read"):
-        posts = store_posts(records, analyzer, config, output, parts)
+    posts = output.checkpoints.once("read", progress, lambda: store_posts(records, analyzer, config, output, parts))
     counts = posts.counts
     log.info(", ".join(f"{counts[name]:,} {name}" for name in ("posts", "duplicates", "copies", "rejected")))
     if unread := counts["rejected"] - counts["superseded"]:
@@ -55,14 +54,14 @@ def read_posts(
 def prepare_corpus(
     records: DataFrame, parts: int, dictionaries: list[Dictionary], config: Config, output: Output, progress: Progress
 ) -> Corpus:
-    spark, restricted = records.sparkSession, bool(config.languages)
+    spark, restricted, once = records.sparkSession, bool(config.languages), output.checkpoints.once
     analyzer = Analyzer(config.text, config.language, LanguageProfile(config.languages, restricted))
     posts = read_posts(records, analyzer, config, output, parts, progress)
     _check_rejects(posts, config)
     languages = choose_languages(posts.languages, config)
     log.info("languages: %s", ", ".join(f"{lang} ({posts.languages[lang]:,} distinct posts)" for lang in languages))
 
-    with progress.stage("words"):
+    def choose_words() -> tuple[Analyzer, pa.Table, Vocabulary, Translations]:
         analyzer = Analyzer(config.text, config.language, LanguageProfile(languages, restricted))
         analyzer = Analyzer(config.text, config.language, learn_frequencies(spark, posts, analyzer))
         word_counts = analyse_and_count(spark, posts, analyzer, config.vocabulary)
@@ -75,21 +74,21 @@ def prepare_corpus(
             )
         for dictionary in dictionaries:
             check_dictionary(dictionary, word_counts, config.translations.min_coverage)
-        entries = pa.concat_tables([STEM_PAIRS.empty_table(), *(dictionary.entries for dictionary in dictionaries)])
         translations = Translations.none(len(vocabulary))
         if config.uses_translations:
             translations = Translations.build(vocabulary, entries, config.translations.identical)
+        return analyzer, word_counts, vocabulary, translations
 
-    with progress.stage("shards"):
-        shards = build_shards(spark, posts, vocabulary, config)
+    entries = pa.concat_tables([STEM_PAIRS.empty_table(), *(dictionary.entries for dictionary in dictionaries)])
+    analyzer, word_counts, vocabulary, translations = once("words", progress, choose_words)
+    shards = once("shards", progress, lambda: build_shards(spark, posts, vocabulary, config))
     log.info(f"{shards.tokens:,} tokens of {len(vocabulary):,} words in {shards.count:,} shard(s)")
     if config.links.hard and not shards.paired:
         progress.warn(f"no two usable posts share a value of {config.input.pair_column}, so there are no hard links")
     report = {lang: {"distinct_posts": posts.languages[lang], "coverage": None} for lang in languages}
     _report_languages(report, word_counts, entries, config, progress)
 
-    with progress.stage("links"):
-        links = find_links(spark, shards, vocabulary, translations.table, config.links)
+    links = once("links", progress, lambda: find_links(spark, shards, vocabulary, translations.table, config.links))
     return Corpus(posts, analyzer, vocabulary, entries, translations, links, report)
 
 

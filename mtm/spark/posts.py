@@ -11,7 +11,8 @@ from pyspark.sql import functions as F
 
 from mtm.config import Config
 from mtm.read.records import RECORD_SCHEMA
-from mtm.runs.folder import Output, part_writer
+from mtm.runs.folder import part_writer
+from mtm.runs.output import Output
 from mtm.runs.post_tables import post_rows, posts_schema
 from mtm.runs.schemas import REJECTED
 from mtm.spark import scratch
@@ -61,19 +62,23 @@ def store_posts(records: DataFrame, analyzer: Analyzer, config: Config, output: 
         posts = posts.withColumn("thread", F.lit(None).cast("string"))
     posts = assign_documents(posts, config.documents, config.links.hard, parts)
     stored = StoredPosts(output.work, parts)
-    for part in consume_partitions(posts, partial(_store, analyzer, config, output), _RESOLVED, parts):
+    for part in consume_partitions(
+        posts, partial(_store, analyzer, config, output.work, output.staged), _RESOLVED, parts
+    ):
         stored.counts.update(part.counts)
         stored.languages.update(part.languages)
         stored.example_reject = stored.example_reject or part.example_reject
     return stored
 
 
-def _store(analyzer: Analyzer, config: Config, output: Output, part: int, batches: Batches) -> StoredPosts:
-    stored = StoredPosts(output.work, 1)
+def _store(
+    analyzer: Analyzer, config: Config, work: Location, staged: Location, part: int, batches: Batches
+) -> StoredPosts:
+    stored = StoredPosts(work, 1)
     with (
         scratch.batch_writer(stored.file(part), STORED_POSTS) as scratch_file,
-        part_writer(output.staged, "posts", part, posts_schema(config)) as posts_file,
-        part_writer(output.staged, "rejected", part) as rejected_file,
+        part_writer(staged, "posts", part, posts_schema(config)) as posts_file,
+        part_writer(staged, "rejected", part) as rejected_file,
     ):
         for batch in batches:
             rejects = batch.filter(batch["reason"].is_valid())

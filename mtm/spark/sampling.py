@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from pyspark.sql import SparkSession
@@ -31,7 +32,9 @@ class Chain:
     prior: WordPrior
     translations: Translations
     counts: Cells
+    annealing: Annealing
     samples: Cells = field(default_factory=lambda: Cells.of(np.zeros(0, np.int64)))
+    trace: list[tuple[int, float]] = field(default_factory=list)  # sweeps done, and the log likelihood per token
 
     @classmethod
     def start(
@@ -49,13 +52,27 @@ class Chain:
             scratch.save(shards.work / "merged", merging.merged)
             run_tasks(spark, partial(warm_up, state), 1)
         counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"]
-        return cls(spark, state, prior, translations, counts)
+        return cls(spark, state, prior, translations, counts, Annealing(config.links))
+
+    @classmethod
+    def resume(cls, spark: SparkSession, translations: Translations, checkpoint: dict[str, Any]) -> "Chain":
+        return cls(spark=spark, prior=checkpoint["state"].word_prior(), translations=translations, **checkpoint)
+
+    def checkpoint(self) -> dict[str, Any]:
+        """With the files of the current round, all that it takes to go on."""
+        return {name: value for name, value in vars(self).items() if name not in ("spark", "prior", "translations")}
+
+    def drop_other_rounds(self) -> None:
+        for folder in self.state.folder.parent.children():
+            if folder != self.state.folder:
+                folder.delete()
 
     def run(self) -> Iterator[tuple[int, float]]:
         """After each round, yields the sweeps done and the log likelihood per token."""
-        schedule = self.state.schedule
-        annealing = Annealing(schedule.config.links)
+        schedule, annealing = self.state.schedule, self.annealing
         for sweeps in schedule.rounds():
+            if sweeps[-1] <= self.state.sweep:
+                continue
             before, hyper = self.state, self.state.hyper
             scratch.save(before.folder / "counts", self.counts)
             sums = sum_tasks(self.spark, partial(sample_shard, before, sweeps), schedule.shards)
@@ -67,8 +84,8 @@ class Chain:
             since_warm = sweeps[-1] - schedule.warm_sweeps
             annealing.advance(since_warm, self._language_score() if annealing.wants_score(since_warm) else None)
             self.state = replace(before, sweep=sweeps[-1], hyper=hyper, annealed=annealing.steps)
-            before.folder.delete()
-            yield sweeps[-1], float(sums["likelihood"].counts.sum() / LIKELIHOOD_UNITS / schedule.tokens)
+            self.trace.append((sweeps[-1], float(sums["likelihood"].counts.sum() / LIKELIHOOD_UNITS / schedule.tokens)))
+            yield self.trace[-1]
 
     def mean_counts(self) -> np.ndarray:
         schedule = self.state.schedule

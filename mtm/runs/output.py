@@ -1,0 +1,152 @@
+"""An output folder's life: claimed, built in `_mtm_work/`, and published by renames with `_SUCCESS` last."""
+
+import errno
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from typing import Any, Literal
+
+from mtm.errors import Busy, UserError
+from mtm.runs.checkpoints import Checkpoints
+from mtm.runs.fingerprint import Fingerprint
+from mtm.runs.folder import MANIFEST, MODEL, SUCCESS, read_manifest
+from mtm.runs.lock import Lock
+from mtm.runs.schemas import TABLES
+from mtm.storage import Location
+
+WORK = "_mtm_work"  # its name also shows that mtm owns an unfinished folder
+_OWN_NAMES = (MANIFEST, MODEL, "report.html", *TABLES)
+# In the work folder. The last two say how far publishing has come.
+_LOCK, _JOB, _COMPLETE, _CLEARED = "lock", "job.json", "complete", "cleared"
+
+Action = Literal["start", "resume", "nothing"]
+
+
+class Output:
+    def __init__(self, location: str, overwrite: bool = False, resume: bool = False) -> None:
+        """Refuses a folder that is not mtm's, or that another job is writing."""
+        self.folder, self._name, self._overwrite, self._resume = Location.of(location), location, overwrite, resume
+        self.work = self.folder / WORK
+        self.staged = self.work / "staged"
+        self._existed, self._discarded = self.folder.exists(), False
+        if self._existed and not self.folder.is_folder():
+            raise UserError(f"the output {location} exists and is a file: choose another --output")
+        if self._existed and self.folder.children() and not (self.work.exists() or read_manifest(self.folder)):
+            raise UserError(f"the output {location} exists and is not mtm's: choose another --output")
+        self._lock = Lock(self.work / _LOCK, self.folder)
+        self.checkpoints = Checkpoints(self.work, lambda: self._lock.check_held())
+        if self.work.exists():
+            self._lock.check_free()
+
+    def recover(self) -> None:
+        """Finish the publishing that a job was killed in, if this one may touch the folder."""
+        if (self._resume or self._overwrite) and self.work.exists():
+            unfinished = (self.work / _JOB).exists() and not (self.work / _COMPLETE).exists()
+            if not unfinished:
+                with self._locked():
+                    if (self.work / _COMPLETE).exists():
+                        self._publish()
+                    self._discarded = not (self.work / _JOB).exists()
+
+    def action_for(self, asked: Fingerprint, as_finished: Fingerprint | None = None) -> Action:
+        """`as_finished` stands for `asked` in the comparison with a finished run."""
+        manifest = read_manifest(self.folder)
+        finished = manifest if (self.folder / SUCCESS).exists() else None
+        begun = json.loads((self.work / _JOB).read_bytes()) if (self.work / _JOB).exists() else None
+        changes = None
+        if self._resume and finished:
+            changes = (as_finished or asked).changes_since(Fingerprint(**finished["fingerprint"]))
+            if not changes:
+                return "nothing"
+        if self._resume and begun:
+            changes = asked.changes_since(Fingerprint(**begun["fingerprint"]))
+            if begun["release"] != version("mtm"):
+                changes = changes or f"mtm changed from {begun['release']} to {version('mtm')}"
+            if not changes:
+                return "resume"
+        if self._overwrite or not (manifest or begun):
+            return "start"
+        if changes:
+            raise UserError(f"cannot resume {self._name}, since {changes}: undo that, or start over with --overwrite")
+        if begun and not finished:
+            raise UserError(f"the output {self._name} is unfinished: pass --resume to go on, or pass --overwrite")
+        raise UserError(f"the output {self._name} exists: choose another --output, or pass --overwrite")
+
+    @contextmanager
+    def building(self, asked: Fingerprint, planned: Action) -> Iterator[None]:
+        """Publishes what was staged at the end. After a failure the work stays, unless it was discarded."""
+        with self._locked():
+            if self.action_for(asked) != planned:
+                raise Busy(f"another job wrote to {self._name} while this one was starting: run it again")
+            if planned == "start":
+                self._clear_work()
+                job = {"release": version("mtm"), "fingerprint": asked._asdict()}
+                (self.work / _JOB).write_bytes(json.dumps(job).encode())
+            yield
+            self._lock.check_held()
+            self._drop_drafts()
+            (self.work / _COMPLETE).write_bytes(b"")
+            self._publish()
+            self._discarded = True
+
+    def discard(self) -> None:
+        """When the job ends, leave the folder as if it had never begun."""
+        self._discarded = True
+
+    def write_manifest(self, manifest: dict[str, Any]) -> None:
+        (self.staged / MANIFEST).write_bytes(json.dumps(manifest, indent=2, ensure_ascii=False).encode() + b"\n")
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        self._lock, self._discarded = Lock(self.work / _LOCK, self.folder), False
+        with ExitStack() as stack:
+            stack.callback(self._leave)
+            try:
+                stack.enter_context(self._lock)
+            except OSError as error:
+                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                raise UserError(f"cannot write to {self.folder} ({error}): choose another --output") from None
+            try:
+                yield
+            finally:
+                if self._discarded:
+                    self._lock.check_held()
+                    self._clear_work()
+
+    def _leave(self) -> None:
+        """Remove the work folder if nothing is left in it, not even another job's claim."""
+        if not self.work.exists() or (self.work / _JOB).exists() or (self.work / _LOCK).children():
+            return
+        self.work.delete()
+        if not self._existed and self.folder.exists() and not self.folder.children():
+            self.folder.delete()
+
+    def _clear_work(self) -> None:
+        # What vouches for the rest goes first.
+        first = {_JOB: 0, _COMPLETE: 1}
+        for child in sorted(self.work.children(), key=lambda child: first.get(child.name, len(first))):
+            if child.name != _LOCK:
+                child.delete()
+
+    def _drop_drafts(self) -> None:
+        """The half-written files of tasks that were killed."""
+        for table in self.staged.children():
+            for file in table.children() if table.is_folder() else [table]:
+                if file.name.startswith("."):
+                    file.delete()
+
+    def _publish(self) -> None:
+        """Any step may be repeated. All of the old run goes before any of the new comes, so they never mix."""
+        if not (self.work / _CLEARED).exists():
+            (self.folder / SUCCESS).delete()
+            for name in _OWN_NAMES:
+                if (self.folder / name).exists():
+                    (self.folder / name).move_to(self.work / f"replaced-{name}")
+            (self.work / _CLEARED).write_bytes(b"")
+        for child in self.staged.children():
+            child.move_to(self.folder / child.name)
+        (self.work / SUCCESS).write_bytes(b"")  # so that a killed write leaves its draft in here
+        (self.work / SUCCESS).move_to(self.folder / SUCCESS)
+        self._clear_work()
