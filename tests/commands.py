@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from mtm.cli.main import INTERRUPTED, main
+from mtm.runs.schemas import TABLES
 
 
 class Outcome(NamedTuple):
@@ -73,3 +74,11 @@ def theta_bytes(folder):
 
 def snapshot(folder):
     return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def results(folder):
+    """All of a run that does not depend on when it ran, or on how many files its tables have."""
+    tables = {name: sorted(map(str, rows(folder, name))) for name in TABLES if (folder / name).exists()}
+    facts = manifest(folder)
+    same = ("counts", "languages", "likelihood", "annealing_steps", "model_checksums", "warnings", "link_search")
+    return tables | {key: facts[key] for key in same}

@@ -72,7 +72,11 @@ def seek(documents: WordSets, translations: Sparse, weights: np.ndarray, count_p
         for place in range(count - 1, -1, -1):
             word = ordered[place]
             onward += own[word] if count_pairs else ending[word]
-            cells[first + place, WORD], cells[first + place, OWN], cells[first + place, ONWARD] = word, own[word], onward
+            cells[first + place, WORD], cells[first + place, OWN], cells[first + place, ONWARD] = (
+                word,
+                own[word],
+                onward,
+            )
             own[word] = ending[word] = 0
         offsets[document + 1] = first + count
     return Sought(offsets, cells[: offsets[-1]])
@@ -139,7 +143,7 @@ def _invert(lists: Lists, items: int) -> Lists:
 
 
 class _Block(NamedTuple):
-    """A block's targets of one language, lightest first, and their posting lists. The arrays serve block after block."""
+    """A block's targets of one language, lightest first, and their posting lists. The arrays serve every block."""
 
     documents: np.ndarray  # int32: each target's number in the part
     sizes: np.ndarray  # int32
@@ -243,7 +247,9 @@ def _search(
                 source = np.uint32(member)
                 if documents.language[source] != language:
                     visit += 1
-                    scored += _probe(block, word, documents, numbers, sought, source, measure, limits, marks, visit, best)
+                    scored += _probe(
+                        block, word, documents, numbers, sought, source, measure, limits, marks, visit, best
+                    )
             for position in range(block.offsets[last - first]):
                 block.lists[block.words[position], 0] = block.lists[block.words[position], 1] = 0
             first = last

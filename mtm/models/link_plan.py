@@ -41,7 +41,8 @@ class Bridge(NamedTuple):
         return cls(renumbered, rows, weights[order].astype(np.int32), holders[order])
 
     def word_sets(self, offsets: np.ndarray, words: np.ndarray, language: np.ndarray, keys: np.ndarray) -> WordSets:
-        return WordSets(*distinct_words(offsets, self.renumbered[words], self.weights), language, keys)
+        ends, distinct, sizes = distinct_words(offsets, self.renumbered[words], self.weights)
+        return WordSets(ends, distinct, sizes, language, keys)
 
     def seekers(self) -> np.ndarray:
         """For each word, the posts that hold a translation of it, at most."""
@@ -96,7 +97,9 @@ def deal(documents: WordSets, first: int, bridge: Bridge, places: Places, settin
         yield Parcel(documents.take(sent), first + sent.astype(np.int64), Lists(offsets, seats[start:end]))
 
 
-def search_part(parcels: Iterable[Parcel], bridge: Bridge, settings: LinkSettings, cap: int) -> tuple[np.ndarray, Best, int]:
+def search_part(
+    parcels: Iterable[Parcel], bridge: Bridge, settings: LinkSettings, cap: int
+) -> tuple[np.ndarray, Best, int]:
     """The numbers of the sources that found links, in order; their links; and how many candidates were scored."""
     documents, numbers, seats = _lightest_first(parcels)
     count_pairs, best = settings.overlap == "pairs", Best.none(len(numbers), cap)

@@ -1,5 +1,6 @@
 """Sampling one shard against the other shards' counts, which stand still meanwhile."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from mtm.models.word_prior import WordPrior
 
 SPARSE_FROM_TOPICS = 200
 LIKELIHOOD_TOKENS = 250_000
+_SWEEPS_PER_REFRESH, _TOKENS_PER_LINK, _MOST_REFRESH_DELAY = 5, 3, 4
 
 
 class Assignments(NamedTuple):
@@ -57,7 +59,7 @@ def count_assignments(tokens: Tokens, word_prior: WordPrior, columns: int) -> np
 
 def is_sparse(topics: int, tree: Tree) -> bool:
     # Under a heavier root, a token in a pair would lower its other leaf's weight below the lists' floor.
-    return topics >= SPARSE_FROM_TOPICS and (not len(tree.word) or tree.beta_root < 2 * tree.beta_leaf)
+    return topics >= SPARSE_FROM_TOPICS and (not len(tree.word) or bool(tree.beta_root < 2 * tree.beta_leaf))
 
 
 class ShardSampler:
@@ -65,13 +67,12 @@ class ShardSampler:
         self,
         shard: Shard,
         assignments: Assignments,
-        counts: Cells | np.ndarray,
+        counts: Cells,
         word_prior: WordPrior,
         hyper: Hyperparameters,
         neighbours: Neighbours,
     ) -> None:
         """`counts` are the whole corpus's, these assignments included. The assignments are changed in place."""
-        counts = counts if isinstance(counts, Cells) else Cells.of(counts)
         self.shard, self.word_prior, self.hyper, self.neighbours = shard, word_prior, hyper, neighbours
         self.tokens = assignments.tokens(shard)
         self.mixing = Mixing(shard.mixed, shard.uncertain, shard.readings, word_prior.language, hyper.gamma)
@@ -82,6 +83,12 @@ class ShardSampler:
 
     def sweep(self, seed: np.uint64) -> None:
         self.words.sweep(self.priors, seed)
+
+    @property
+    def refresh_interval(self) -> int:
+        """Sweeps between refreshes. Short posts have more links than tokens, and a refresh would outweigh a sweep."""
+        links_per_token = len(self.neighbours.links.columns) / max(len(self.tokens.words), 1)
+        return _SWEEPS_PER_REFRESH * min(max(math.ceil(_TOKENS_PER_LINK * links_per_token), 1), _MOST_REFRESH_DELAY)
 
     def refresh(self) -> None:
         """Bring the priors that are frozen during a sweep up to date."""

@@ -13,6 +13,7 @@ _MOST_STALE_SWEEPS = 10
 # A single shard has nothing to exchange. Its rounds serve progress and the likelihood trace.
 _DRAWS_PER_LONE_ROUND = 500_000_000
 _FEWEST_LONE_ROUNDS = 5
+_SWEEPS_PER_SAMPLE = 5  # neighbouring states say much the same
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Schedule:
     def is_averaged(self, sweep: int) -> bool:
         """Whether the state after this sweep is one of those whose mean is the model."""
         left, sampler = self.config.sweeps - sweep, self.config.sampler
-        return left % sampler.refresh_every == 0 and left <= sampler.average_share * self.config.sweeps
+        return left % _SWEEPS_PER_SAMPLE == 0 and left <= sampler.average_share * self.config.sweeps
 
     def rounds(self) -> Iterator[range]:
         """The sweeps of each round, numbered from 1."""

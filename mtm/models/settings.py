@@ -82,8 +82,8 @@ class SamplerSettings(Section):
     """Sample the language of uncertain words in mixed posts; otherwise each keeps its likeliest."""
     exchange_every: int | None = Field(default=None, ge=1)
     """Sweeps between exchanges of counts among shards. By default it follows from the size of a shard."""
-    refresh_every: int = Field(default=5, ge=1)
-    """Sweeps after which a shard renews its link and translation priors from its own assignments."""
+    refresh_every: int | None = Field(default=None, ge=1)
+    """Sweeps after which a shard renews its link and translation priors. By default 5, and up to 20 for short posts."""
     average_share: float = Field(default=0.0, ge=0, le=1)
     """The model's counts are the mean over this last share of the sweeps; with 0, the last sweep's."""
 

@@ -1,7 +1,7 @@
 """A shard: some documents of the corpus, packed into flat arrays."""
 
 import heapq
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -106,7 +106,7 @@ class Shard(NamedTuple):
     def join(cls, heads: "list[Shard]") -> "Shard":
         offsets = offsets_of(np.concatenate([np.diff(head.offsets) for head in heads]))
         names = ("words", "language", "mixed", "continues")
-        columns = {name: np.concatenate([getattr(head, name) for head in heads]) for name in names}
+        columns: dict[str, Any] = {name: np.concatenate([getattr(head, name) for head in heads]) for name in names}
         return heads[0]._replace(offsets=offsets, **columns)
 
 

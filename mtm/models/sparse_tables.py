@@ -46,7 +46,7 @@ class SparseTables:
         return self._own().minus(self._own_before)
 
     def _own(self) -> Cells:
-        return self._prior.count(self._tokens, self._columns)
+        return self._prior.count_tokens(self._tokens, self._columns)
 
     def _fill(self, cells: Cells) -> None:
         prior, columns, sources = self._prior, self._columns, self._sources

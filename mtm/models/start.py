@@ -24,7 +24,7 @@ def warm_start(
     """The counts after plain LDA on a sample in which each word is replaced by `merged[word]`."""
     sample = sample._replace(words=merged[sample.words])
     assignments = random_start(sample, prior.tree, hyper, derive_seed(seed, "warm"))
-    counts = count_assignments(assignments.tokens(sample), prior, hyper.columns)
+    counts = prior.count_tokens(assignments.tokens(sample), hyper.columns)
     sampler = ShardSampler(sample, assignments, counts, prior, hyper, Neighbours.none())
     for number in range(sweeps):
         sampler.sweep(derive_seed(seed, "warm", number))

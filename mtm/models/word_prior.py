@@ -39,7 +39,7 @@ class WordPrior(NamedTuple):
         """The height of the count table: words, then leaves."""
         return len(self.language) + len(self.tree.word)
 
-    def count(self, tokens: Tokens, columns: int) -> Cells:
+    def count_tokens(self, tokens: Tokens, columns: int) -> Cells:
         return Cells(*count_cells(tokens, len(self.language), self.rows, columns))
 
     def empty_tables(self, columns: int) -> Tables:

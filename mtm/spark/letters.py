@@ -1,4 +1,4 @@
-"""A task's arrays for each task of the next stage, in one file. A reader fetches only its own, however many there are."""
+"""A task's arrays for each task of the next stage, in one file. A reader fetches only its own."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain

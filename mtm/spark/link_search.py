@@ -35,7 +35,9 @@ def search_links(
     """Store each shard's `links` and `requests`. Returns each language's greatest similarity, and run.json's facts."""
     scratch.save(shards.work / "bridge", bridge)
     job = _Search(shards, settings)
-    if settings.search == "exact" or (settings.search == "auto" and exact_is_cheap(bridge, shards.tokens, shards.count)):
+    if settings.search == "exact" or (
+        settings.search == "auto" and exact_is_cheap(bridge, shards.tokens, shards.count)
+    ):
         return np.max(run_tasks(spark, job.search_exactly, shards.count), axis=0), {"method": "exact"}
 
     parts = count_parts(bridge, sum(shards.documents), shards.count, settings)
@@ -81,7 +83,9 @@ class _Search:
 
     def deal(self, parts: int, number: int) -> None:
         bridge = self._bridge()
-        parcels = deal(self._word_sets(bridge, number), number << 32, bridge, place_blocks(bridge, parts), self.settings)
+        parcels = deal(
+            self._word_sets(bridge, number), number << 32, bridge, place_blocks(bridge, parts), self.settings
+        )
         letters.send(self.shards.file("parcels", number), ((*p.documents, p.numbers, *p.seats) for p in parcels))
 
     def search_part(self, part: int) -> int:

@@ -58,11 +58,12 @@ def sample_shard(state: State, sweeps: range, number: int) -> Sums:
     before = scratch.load(state.folder / "counts", Cells)
     neighbours = state.links.neighbours(shard, number, state.folder / "mail", state.annealed)
     sampler = ShardSampler(shard, state.assignments(number), before, prior, state.hyper, neighbours)
+    refresh_every = config.sampler.refresh_every or sampler.refresh_interval
     for sweep in sweeps:
         sampler.sweep(derive_seed(config.seed, number, sweep))
         if schedule.is_averaged(sweep):
             sampler.words.take_sample()
-        if sweep < last and (sweep - state.sweep) % config.sampler.refresh_every == 0:
+        if sweep < last and (sweep - state.sweep) % refresh_every == 0:
             sampler.refresh()
     state.keep(shard, number, sampler.assignments(), last)
 

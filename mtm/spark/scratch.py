@@ -16,29 +16,14 @@ Arrays = TypeVar("Arrays")
 
 
 def save(file: Location, value: Any) -> None:
-    """Write a named tuple of arrays, or of such tuples."""
-    send(file, {0: value})
+    """Write an array, or a named tuple of arrays or of such tuples."""
+    with file.create() as sink:
+        np.savez(_Stream(sink), **dict(_flatten("value", value)))
 
 
 def load(file: Location, kind: type[Arrays]) -> Arrays:
-    letter = receive(file, 0, kind)
-    assert letter is not None
-    return letter
-
-
-def send(file: Location, letters: Mapping[int, Any]) -> None:
-    """Write a named tuple of arrays for each of some shards. Each reads only its own part of the file."""
-    arrays = dict(pair for to, value in letters.items() for pair in _flatten(str(to), value))
-    with file.create() as sink:
-        # zipfile cannot read an empty archive through an Arrow file.
-        np.savez(_Stream(sink), **(arrays or {"nothing": np.zeros(0)}))
-
-
-def receive(file: Location, shard: int, kind: type[Arrays]) -> Arrays | None:
     with file.open() as source, np.load(source) as arrays:
-        if not any(name.partition(".")[0] == str(shard) for name in arrays.files):
-            return None
-        return _rebuild(arrays, str(shard), kind)
+        return _rebuild(arrays, "value", kind)
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:

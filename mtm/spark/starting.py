@@ -4,7 +4,6 @@ import numpy as np
 
 from mtm.kernels.random import derive_seed
 from mtm.models.cells import Cells, Sums
-from mtm.models.sampler import count_assignments
 from mtm.models.shard import Shard
 from mtm.models.start import folded_start, random_start, warm_prior, warm_start
 from mtm.spark import scratch
@@ -36,4 +35,4 @@ def start_shard(state: State, number: int) -> Sums:
     else:
         assignments = random_start(shard, prior.tree, hyper, seed)
     state.keep(shard, number, assignments, state.sweep)
-    return {"changes": Cells.of(count_assignments(assignments.tokens(shard), prior, hyper.columns))}
+    return {"changes": prior.count_tokens(assignments.tokens(shard), hyper.columns)}

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from mtm.kernels.state import Sparse, offsets_of
+from mtm.models.cells import Cells
 from mtm.models.hyperparameters import Hyperparameters
 from mtm.models.sampler import Neighbours, ShardSampler, count_assignments
 from mtm.models.settings import PriorSettings, TranslationSettings
@@ -168,7 +169,7 @@ class Case:
             neighbours = Neighbours(sparse(links), sparse(self.linked))
         assignments = assignments or random_start(shard, prior.tree, hyper, np.uint64(seed))
         counts = count_assignments(assignments.tokens(shard), prior, self.columns) + self.other_counts()
-        return ShardSampler(shard, assignments, counts, prior, hyper, neighbours or Neighbours.none())
+        return ShardSampler(shard, assignments, Cells.of(counts), prior, hyper, neighbours or Neighbours.none())
 
 
 def state_of(tokens):

@@ -18,5 +18,5 @@ def test_tokens_are_counted_in_order_of_place(size):
     words, topics = np.random.default_rng(size).integers((20, 7), size=(size, 2)).T
     offsets = np.array([0, size], np.int32)
     tokens = Tokens(offsets, words.astype(np.int32), topics.astype(np.uint16), offsets[:0])
-    counted = WordPrior.flat(np.zeros(20, np.uint8)).count(tokens, 7)
+    counted = WordPrior.flat(np.zeros(20, np.uint8)).count_tokens(tokens, 7)
     np.testing.assert_array_equal(counted, Cells.tally(words * 7 + topics))

@@ -19,7 +19,7 @@ def test_counts_hold_and_topics_keep_to_one_subject(model, spark, tmp_path, monk
             sizes.clear()
             for number in range(state.links.shards.count):
                 tokens = state.assignments(number).tokens(state.links.shards.load(number))
-                counts = counts.minus(chain.prior.count(tokens, state.hyper.columns))
+                counts = counts.minus(chain.prior.count_tokens(tokens, state.hyper.columns))
                 sizes.append(len(tokens.words))
             assert not len(counts.places)
             yield step
