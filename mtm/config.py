@@ -13,6 +13,7 @@ from mtm.errors import UserError
 from mtm.models.link_settings import LinkSettings
 from mtm.models.settings import (
     AlignmentSettings,
+    ContinuitySettings,
     DocumentSettings,
     InferenceSettings,
     PriorSettings,
@@ -97,6 +98,10 @@ class Config(Section):
     """The seed of all random choices."""
     shards: int | None = Field(default=None, ge=1, le=10_000)
     """Parts of the corpus that are sampled side by side. By default it follows from the number of tokens."""
+    previous: str | None = None
+    """A run whose topics this one starts from."""
+    labels: str | None = None
+    """A table with the columns `topic_key` and `label`, which names topics."""
 
     input: InputSettings = InputSettings()
     text: TextSettings = TextSettings()
@@ -107,6 +112,7 @@ class Config(Section):
     links: LinkSettings = LinkSettings()
     priors: PriorSettings = PriorSettings()
     sampler: SamplerSettings = SamplerSettings()
+    continuity: ContinuitySettings = ContinuitySettings()
     inference: InferenceSettings = InferenceSettings()
     alignment: AlignmentSettings = AlignmentSettings()
     tables: TableSettings = TableSettings()
@@ -170,7 +176,7 @@ def resolve_config(*layers: Mapping[str, Any]) -> Config:
         problem = error.errors()[0]
         key = ".".join(part for part in problem["loc"] if isinstance(part, str))
         cause = problem["msg"].removeprefix("Value error, ")
-        raise UserError(f"{key} cannot be {problem['input']!r}: {cause}" if key else cause) from None
+        raise UserError(f"{key} cannot be {problem['input']!r}: {cause}" if key in known else cause) from None
 
 
 def read_toml(location: str | Path) -> dict[str, Any]:

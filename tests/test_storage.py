@@ -6,7 +6,7 @@ import pytest
 from mtm.errors import UserError
 from mtm.kernels.state import Sparse, Tree
 from mtm.models.word_prior import WordPrior
-from mtm.spark import scratch
+from mtm.spark import letters, scratch
 from mtm.storage import Location
 
 
@@ -53,9 +53,7 @@ def test_nested_tuples_of_arrays_come_back_with_their_types(tmp_path):
     assert repr(scratch.load(file, WordPrior)) == repr(prior)
 
 
-@pytest.mark.parametrize("recipients", [[], [1], [0, 12]])
-def test_a_shard_receives_only_its_own_letter(tmp_path, recipients):
+def test_a_shard_receives_only_its_own_letter(tmp_path):
     file = Location.of(tmp_path / "mail")
-    scratch.send(file, {shard: Sparse.empty(shard) for shard in recipients})
-    letters = {shard: scratch.receive(file, shard, Sparse) for shard in (0, 1, 2, 12)}
-    assert [len(letter.offsets) - 1 for letter in letters.values() if letter is not None] == recipients
+    letters.send(file, [Sparse.empty(rows) for rows in (3, 0, 12)])
+    assert [repr(Sparse(*letters.receive(file, shard))) for shard in (2, 1)] == [repr(Sparse.empty(n)) for n in (12, 0)]

@@ -38,6 +38,8 @@ def _names(text: str) -> list[str]:
 
 def add_input_flags(parser: Parser) -> None:
     _key(parser, "--input", "inputs", "files, folders, globs or URIs", nargs="+", action="extend", metavar="PATH")
+    _key(parser, "--since", "input.since", "only posts from this date or time on", metavar="2024-01-31")
+    _key(parser, "--until", "input.until", "only posts before this date or time", metavar="2024-02-01")
     add_setting_flags(parser)
 
 
@@ -84,6 +86,8 @@ def add_corpus_flags(parser: Parser) -> None:
 def add_sampling_flags(parser: Parser) -> None:
     for name, metavar in (("topics", "K"), ("sweeps", "N"), ("seed", "S")):
         _key(parser, f"--{name}", name, f"default: {Config.model_fields[name].default}", metavar=metavar)
+    _key(parser, "--previous", "previous", "start from this run's topics, and keep their keys", metavar="RUN")
+    _key(parser, "--labels", "labels", "a table that names topics: topic_key,label", metavar="FILE")
 
 
 def add_tokens_flag(parser: Parser) -> None:

@@ -11,11 +11,11 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from mtm.errors import UserError
-from mtm.read.files import find_files
 from mtm.read.layout import find_layout
-from mtm.read.posts import Split, read_split
+from mtm.read.posts import Split, files_in_window, read_split
 from mtm.read.records import Post, Reject
 from mtm.read.settings import InputSettings
+from mtm.read.window import OUTSIDE
 
 if TYPE_CHECKING:
     from mtm.text.analyzer import Analyzer
@@ -47,7 +47,7 @@ def preview(
 
 def _posts(inputs: Sequence[str], settings: InputSettings) -> Iterator[Post]:
     """At least one post, or a UserError. Rejects wait for the first post, so that a failure is one line."""
-    files = find_files(inputs)
+    files = files_in_window(inputs, settings)
     held: list[Reject] = []
     first_reject, any_post = None, False
     for file in files:
@@ -65,12 +65,14 @@ def _posts(inputs: Sequence[str], settings: InputSettings) -> Iterator[Post]:
         find_layout(files[0], settings)  # raises the same error as training would
         _report(held if len(held) > 1 else [])
         cause = first_reject or "the input has no post records; check the path"
+        cause = f"the posts are {OUTSIDE}" if first_reject and first_reject.reason == OUTSIDE else cause
         raise UserError(f"no post could be read: {cause}")
 
 
 def _report(rejects: list[Reject]) -> None:
     for reject in rejects:
-        print(f"rejected {reject}", file=sys.stderr)
+        outside = f"{reject.source_file}: {reject.position:,} posts are {OUTSIDE}"
+        print(outside if reject.reason == OUTSIDE else f"rejected {reject}", file=sys.stderr)
     rejects.clear()
 
 

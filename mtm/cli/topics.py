@@ -29,7 +29,8 @@ def format_topics(run: Run) -> str:
             lists = [
                 f"({part['share']:.0%}) {text}" for part, text in zip(topic["language_shares"], lists, strict=True)
             ]
-        head = [str(topic["topic"]), f"{topic['share']:.1%}", "yes" if topic["aligned"] else "no"]
+        name = " ".join([str(topic["topic"]), *(topic["label"] or "").split()])
+        head = [name, f"{topic['share']:.1%}", "yes" if topic["aligned"] else "no"]
         if stacked:
             rows += [[*(head if n == 0 else [""] * 3), languages[n], text] for n, text in enumerate(lists)]
         else:

@@ -47,6 +47,11 @@ def _score(job: Job, run: Run, master: str | None) -> None:
         tally = job.once("score", lambda: score_posts(spark, posts, model, config, staged, analysed=False))
         job.note_posts(posts)
         job.note_scores(tally)
+        if (unseen := job.manifest["unseen_share"]) > config.input.max_unseen_share:
+            raise UserError(
+                f"{unseen:.1%} of the words are unknown to the run, and input.max_unseen_share allows "
+                f"{config.input.max_unseen_share:.1%}: train on newer posts"
+            )
         job.manifest["run"] = {"path": str(run.folder), "model_checksums": run.manifest["model_checksums"]}
 
 

@@ -21,7 +21,7 @@ from mtm.read.posts import Split, plan_splits
 from mtm.read.records import Reject, to_batches
 from mtm.runs.checkpoints import Result
 from mtm.runs.fingerprint import Fingerprint, stamps
-from mtm.runs.folder import MANIFEST, part_writer
+from mtm.runs.folder import MANIFEST, part_writer, read_manifest
 from mtm.runs.output import Action, Output
 from mtm.runs.post_tables import posts_schema
 from mtm.runs.run import Run
@@ -33,6 +33,7 @@ from mtm.spark.session import spark_session
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
 
+_PREVIOUS = "the previous run"
 _LIBRARIES = ("mtm", "numba", "numpy", "pyarrow", "scipy", "PyStemmer", "icu4py", "rjieba", "wordfreq", "py3langid")
 
 
@@ -44,6 +45,7 @@ class Job:
     splits: list[Split]
     fingerprint: Fingerprint
     action: Action
+    previous: Run | None = None
     progress: Progress = field(default_factory=Progress)
     manifest: dict[str, Any] = field(default_factory=dict)
     _dictionaries: list[Dictionary] = field(default_factory=list)
@@ -69,8 +71,15 @@ class Job:
         output = Output(config.output, overwrite, resume)
         if not dry_run:
             output.recover()
-        fingerprint = Fingerprint.of(command, config, _sources(command, config, splits, run))
-        job = cls(command, config, output, splits, fingerprint, output.action_for(fingerprint))
+        previous = Run.open(config.previous, "--previous") if config.previous and command == "train" else None
+        fingerprint = Fingerprint.of(command, config, _sources(command, config, splits, run or previous))
+        as_finished = None
+        if previous and previous.manifest["previous"] and previous.manifest == read_manifest(output.folder):
+            # The finished job has replaced the run that it started from.
+            as_finished = fingerprint._replace(
+                sources=fingerprint.sources | {_PREVIOUS: [previous.manifest["previous"]["identity"]]}
+            )
+        job = cls(command, config, output, splits, fingerprint, output.action_for(fingerprint, as_finished), previous)
         if job.action == "nothing":
             log.info("%s is finished already, from the same input and settings", config.output)
         return job
@@ -153,11 +162,12 @@ class Job:
         self.output.write_manifest(heading | self.manifest | {"fingerprint": self.fingerprint._asdict()})
 
     def note_posts(self, posts: StoredPosts) -> None:
-        counts = {name: posts.counts[name] for name in ("posts", "rejected", "duplicates", "copies")}
+        counts = {name: posts.counts[name] for name in ("posts", "rejected", "duplicates", "copies", "outside_window")}
         self.manifest["counts"] = counts | {"tokens": 0}
 
     def note_scores(self, tally: dict[str, dict[str, int]]) -> None:
         self.manifest |= {"posts_by_status": tally["status"], "posts_by_language": tally["lang"]}
+        self.manifest["unseen_share"] = round(tally["words"].get("unseen", 0) / max(sum(tally["words"].values()), 1), 6)
         log.info("posts by status: %s", ", ".join(f"{name} {count:,}" for name, count in tally["status"].items()))
 
     def note_corpus(self, corpus: Corpus, links: int, unlinked: int) -> None:
@@ -166,6 +176,7 @@ class Job:
         self.config = self.config.model_copy(update={"shards": shards.count})
         self.manifest |= {"languages": corpus.languages, "link_search": corpus.links.search}
         self.manifest["counts"] |= {
+            "near_copies": corpus.near_copies,
             "tokens": shards.tokens,
             "documents": sum(shards.documents),
             "words": len(corpus.vocabulary),
@@ -179,7 +190,9 @@ def _sources(command: str, config: Config, splits: list[Split], run: Run | None)
     groups = {"the input": list({split.file: split.source for split in splits}.values())}
     for source in config.dictionary_sources if command != "infer" else ():
         groups.setdefault(f"the {source.source}-{source.target} dictionary", []).extend(find_files([source.location]))
-    sources = {"the run": [run.identity]} if run else {}
+    if config.labels and command == "train":
+        groups["the labels"] = find_files([config.labels])
+    sources = {"the run" if command == "infer" else _PREVIOUS: [run.identity]} if run else {}
     for kind, files in groups.items():
         sources |= {f"{kind} {file.name}": stamp for file, stamp in zip(files, stamps(files), strict=True)}
     return sources

@@ -1,6 +1,7 @@
 """`mtm train`."""
 
 import time
+from collections import Counter
 from typing import Any
 
 from pyspark.sql import SparkSession
@@ -8,11 +9,17 @@ from pyspark.sql import SparkSession
 from mtm.commands.job import Job
 from mtm.config import Config
 from mtm.models.estimate import estimate_model
-from mtm.progress import sweep_meter
+from mtm.models.inheritance import Heritage
+from mtm.models.memory import Memory
+from mtm.progress import log, sweep_meter
+from mtm.read.files import find_files
+from mtm.read.labels import read_labels
 from mtm.runs.folder import MODEL, write_part
+from mtm.runs.lineage import trace_lineage
 from mtm.runs.model_files import write_model
 from mtm.runs.topic_tables import topic_tables
 from mtm.spark.corpus import Corpus, prepare_corpus
+from mtm.spark.memory import check_memory
 from mtm.spark.sampling import Chain
 from mtm.spark.scoring import score_posts
 
@@ -24,31 +31,56 @@ def train(
 ) -> dict[str, Any]:
     """Returns the counts of `run.json`, or what a dry run found."""
     job = Job.plan("train", config, overwrite, resume, dry_run)
+    labels = _read_labels(config)
     dictionaries = job.read_dictionaries() if job.action != "nothing" else []
     if dry_run:
         return job.describe()
     if job.action != "nothing":
         with job.running(master) as (records, parts):
-            spark, config, staged = records.sparkSession, job.config, job.output.staged
-            corpus = prepare_corpus(records, parts, dictionaries, config, job.output, job.progress)
-            chain = _sample(spark, corpus, job)
-            checksums, links = job.once("model", lambda: _stage_model(chain, corpus, job))
-            tally = job.once(
-                "score", lambda: score_posts(spark, corpus.posts, staged / MODEL, config, staged, analysed=True)
-            )
-            job.note_corpus(corpus, *links)
-            job.note_scores(tally)
-            trace = [{"sweep": sweep, "log_likelihood": round(value, 6)} for sweep, value in chain.trace]
-            job.manifest |= {"likelihood": trace, "annealing_steps": chain.state.annealed, "model_checksums": checksums}
+            corpus = prepare_corpus(records, parts, dictionaries, job.config, job.output, job.progress)
+            _fit_and_score(records.sparkSession, corpus, labels, job)
     return job.published("counts")
+
+
+def _read_labels(config: Config) -> dict[str, str | None]:
+    files = find_files([config.labels]) if config.labels else []
+    return {key: label for file in files for key, label in read_labels(file, config.input.encoding).items()}
+
+
+def _fit_and_score(spark: SparkSession, corpus: Corpus, labels: dict[str, str | None], job: Job) -> None:
+    config, staged = job.config, job.output.staged
+    tasks = max(corpus.links.shards.count, corpus.posts.parts)
+    memory = check_memory(spark, _memory_needed(corpus, config), tasks, config.sampler.check_memory)
+    chain = _sample(spark, corpus, job)
+    checksums, links, lineage = job.once("model", lambda: _stage_model(chain, corpus, labels, job))
+    tally = job.once("score", lambda: score_posts(spark, corpus.posts, staged / MODEL, config, staged, analysed=True))
+    job.note_corpus(corpus, *links)
+    job.note_scores(tally)
+    job.manifest |= {
+        "likelihood": [{"sweep": sweep, "log_likelihood": round(value, 6)} for sweep, value in chain.trace],
+        "annealing_steps": chain.state.annealed,
+        "estimated_megabytes": memory,
+        "model_checksums": checksums,
+    }
+    _note_lineage(lineage, labels, job)
+
+
+def _memory_needed(corpus: Corpus, config: Config) -> Memory:
+    shards, words = corpus.links.shards, len(corpus.vocabulary)
+    words += len(corpus.entries) * config.translations.unseen  # at most
+    words += len(corpus.translations.table.columns) * (config.translations.prior == "tree")
+    links = sum(shards.documents) * min(config.links.max_per_document, sum(shards.documents)) * config.links.soft
+    return Memory.needed(words, config.topics, shards.tokens // shards.count, links // shards.count)
+
+
+def _start(spark: SparkSession, corpus: Corpus, job: Job) -> Chain:
+    heritage = Heritage.of(job.previous.model, corpus.vocabulary) if job.previous else None
+    return Chain.start(spark, corpus.links, corpus.vocabulary.language, corpus.translations, job.config, heritage)
 
 
 def _sample(spark: SparkSession, corpus: Corpus, job: Job) -> Chain:
     config, progress, checkpoints = job.config, job.progress, job.output.checkpoints
-    language = corpus.vocabulary.language
-    start = job.once(
-        "warm_start", lambda: Chain.start(spark, corpus.links, language, corpus.translations, config).checkpoint()
-    )
+    start = job.once("warm_start", lambda: _start(spark, corpus, job).checkpoint())
     saved, earlier_seconds = checkpoints.load("sample") or (start, 0)
     chain, progress.seconds["sample"] = Chain.resume(spark, corpus.translations, saved), earlier_seconds
     started = due = time.perf_counter()
@@ -63,12 +95,14 @@ def _sample(spark: SparkSession, corpus: Corpus, job: Job) -> Chain:
     return chain
 
 
-def _stage_model(chain: Chain, corpus: Corpus, job: Job) -> tuple[dict[str, str], list[int]]:
-    """Write the model and the tables that describe it. Returns its checksums, and the totals of the links."""
+def _stage_model(
+    chain: Chain, corpus: Corpus, labels: dict[str, str | None], job: Job
+) -> tuple[dict[str, str], list[int], dict[str, str]]:
+    """Write the model and its tables. Returns its checksums, the totals of the links, and each key's status."""
     config, staged = job.config, job.output.staged
-    evidence = chain.finish(staged)
+    evidence, own_counts = chain.finish(staged), chain.mean_counts()
     model = estimate_model(
-        chain.mean_counts(),
+        own_counts + chain.inherited_counts() if job.previous else own_counts,
         chain.prior,
         chain.state.hyper,
         corpus.vocabulary,
@@ -78,6 +112,24 @@ def _stage_model(chain: Chain, corpus: Corpus, job: Job) -> tuple[dict[str, str]
         config,
     )
     checksums = write_model(model, staged / MODEL)
-    for name, table in topic_tables(model, evidence, config).items():
+    lineage = trace_lineage(model, job.previous, chain.origin, labels, config.continuity.min_similarity)
+    for name, table in topic_tables(model, chain.prior.by_word(own_counts), lineage, evidence, config).items():
         write_part(staged, name, 0, table)
-    return checksums, evidence["links"].dense((2,), int).tolist()
+    statuses = dict(zip(lineage["topic_key"].to_pylist(), lineage["status"].to_pylist(), strict=True))
+    return checksums, evidence["links"].dense((2,), int).tolist(), statuses
+
+
+def _note_lineage(statuses: dict[str, str], labels: dict[str, str | None], job: Job) -> None:
+    counts, previous = Counter(statuses.values()), job.previous
+    job.manifest["topics_by_status"] = {status: counts[status] for status in ("continued", "new", "retired")}
+    job.manifest["previous"] = previous and {
+        "path": str(previous.folder),
+        "identity": previous.identity,
+        "generation": previous.generation,
+    }
+    if previous:
+        log.info("topics: %s", ", ".join(f"{n} {name}" for name, n in job.manifest["topics_by_status"].items()))
+    if previous and not counts["continued"]:
+        job.progress.warn("no topic of the previous run goes on: check that its languages and text settings match")
+    if unknown := sorted(labels.keys() - statuses.keys()):
+        job.progress.warn(f"{len(unknown):,} labels name no topic of this run or the previous, such as {unknown[0]}")

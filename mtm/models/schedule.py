@@ -27,6 +27,10 @@ class Schedule:
         return min(self.config.sampler.warm_sweeps, self.config.sweeps // 5)
 
     @property
+    def warms_up(self) -> bool:
+        return bool(self.warm_sweeps or self.config.previous)
+
+    @property
     def round_sweeps(self) -> int:
         if self.config.sampler.exchange_every:
             return self.config.sampler.exchange_every

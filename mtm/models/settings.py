@@ -44,6 +44,8 @@ class DocumentSettings(Section):
     """A longer conversation is cut, in order of time, into documents of this many posts."""
     copies: Literal["merge", "keep"] = "merge"
     """Fit on each distinct text once, or on every copy."""
+    max_flood_share: float = Field(default=0.0005, ge=0, le=1)
+    """With `merge`, near-identical posts are thinned to this share of the fit, or to 50 if that is more."""
 
 
 class PriorSettings(Section):
@@ -86,6 +88,19 @@ class SamplerSettings(Section):
     """Sweeps after which a shard renews its link and translation priors. By default 5, and up to 20 for short posts."""
     average_share: float = Field(default=0.0, ge=0, le=1)
     """The model's counts are the mean over this last share of the sweeps; with 0, the last sweep's."""
+    check_memory: bool = True
+    """Refuse a job whose estimated memory is more than the driver or an executor has."""
+
+
+class ContinuitySettings(Section):
+    """How topics carry on from `--previous`."""
+
+    decay: float = Field(default=0.3, ge=0, le=1)
+    """The weight of the previous run's counts, once they are scaled down to the size of this run."""
+    min_similarity: float = Field(default=0.5, ge=0, le=1)
+    """A topic whose top words are less like its forerunner's than this is a new one, with a new key."""
+    min_novelty: float = Field(default=0.6, ge=0, le=1)
+    """A new subject gets a topic when this share of its top words are twice as common as they were."""
 
 
 class InferenceSettings(Section):

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from mtm.config import Config
 from mtm.kernels.infer import Frozen, infer_sampled
 from mtm.kernels.random import derive_seed
 from mtm.kernels.state import Tree
 from mtm.models.hyperparameters import Hyperparameters
+from mtm.models.inheritance import NEW, Heritage, newcomers, seat
 from mtm.models.sampler import Assignments, Neighbours, ShardSampler, count_assignments
 from mtm.models.shard import Shard
 from mtm.models.word_prior import WordPrior
@@ -29,6 +31,24 @@ def warm_start(
     for number in range(sweeps):
         sampler.sweep(derive_seed(seed, "warm", number))
     return count_assignments(sampler.tokens, prior, hyper.columns)
+
+
+def inherited_start(
+    sample: Shard, merged: np.ndarray, prior: WordPrior, fresh: np.ndarray, heritage: Heritage, config: Config
+) -> tuple[np.ndarray, np.ndarray]:
+    """Let the earlier topics and the new subjects among the `fresh` ones share the sample, and keep the best.
+
+    Returns the counts to start from, and the earlier topic that each one goes on from.
+    """
+    heritage, earlier, background = heritage.merged(merged), heritage.counts.shape[1], fresh[:, config.topics :]
+    arrivals = fresh[:, newcomers(fresh[:, : config.topics], heritage, config.continuity)]
+    rivals = np.concatenate([heritage.counts, arrivals, background], axis=1, dtype=np.float32)
+    hyper = Hyperparameters.initial(config.priors, earlier + arrivals.shape[1], int(prior.language.max()) + 1)
+    phi, seed = prior.distributions(rivals, hyper.beta), derive_seed(config.seed, "rivals")
+    tokens = folded_start(sample, merged, phi, prior.tree, hyper, seed).tokens(sample)
+    counts = count_assignments(tokens._replace(words=merged[tokens.words]), prior, hyper.columns)
+    seats = seat(counts[:, : hyper.topics], earlier, config.topics)
+    return counts[:, np.r_[seats, hyper.topics : hyper.columns]], np.where(seats < earlier, seats, NEW)
 
 
 def random_start(shard: Shard, tree: Tree, hyper: Hyperparameters, seed: np.uint64) -> Assignments:

@@ -34,6 +34,8 @@ class InputFile:
     size: int
     modified: int | None = None
     """Nanoseconds since 1970."""
+    folders: str = ""
+    """The path from the input's folder to the file's."""
 
     def partition_values(self) -> dict[str, str]:
         """Columns that Spark and Hive keep in folder names, as in `lang=es/part-0.parquet`."""
@@ -74,7 +76,13 @@ def _expand(pattern: str) -> list[InputFile]:
         raise UserError(f"no data files {'match' if wildcards else 'in'} {pattern}; check the path")
     prefix = _uri_prefix(pattern, base)
     return [
-        InputFile(valid_unicode(prefix + info.path), Location(filesystem, info.path), info.size, info.mtime_ns)
+        InputFile(
+            valid_unicode(prefix + info.path),
+            Location(filesystem, info.path),
+            info.size,
+            info.mtime_ns,
+            posixpath.dirname(info.path[len(base.path) :]),
+        )
         for info in infos
     ]
 

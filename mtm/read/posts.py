@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from mtm.errors import UserError
+from mtm.logs import log
 from mtm.read.builder import PostBuilder
 from mtm.read.files import InputFile, find_files
 from mtm.read.layout import find_layout
 from mtm.read.parquet_files import is_parquet, row_group_ranges
 from mtm.read.records import BadRecord, Post, Reject, to_batches
 from mtm.read.settings import InputSettings
+from mtm.read.window import Window
 
 SPLIT_BYTES = 16 * 2**20
 MAX_CHECKED_FILES = 100
@@ -35,13 +37,23 @@ class Split:
 
 def plan_splits(inputs: Sequence[str], settings: InputSettings) -> list[Split]:
     """The inputs' splits in order. Raises UserError for the mistakes that a bounded sample of the files shows."""
-    files = find_files(inputs)
+    files = files_in_window(inputs, settings)
     for file in _files_to_check(files):
         find_layout(file, settings)
     # With very many big files there are tasks enough, and reading every footer would be slow.
     largest = sorted(files, key=lambda file: -file.size)[:MAX_DIVIDED_FILES]
     divided = {file.name: _by_row_groups(file) for file in largest if file.size > SPLIT_BYTES}
     return [split for file in files for split in divided.get(file.name) or [Split(file, file.size)]]
+
+
+def files_in_window(inputs: Sequence[str], settings: InputSettings) -> list[InputFile]:
+    files, window = find_files(inputs), Window.of(settings)
+    wanted = [file for file in files if not window or window.may_hold(file)]
+    if not wanted:
+        raise UserError(f"every input file is in a folder dated outside --since and --until, such as {files[0].name}")
+    if len(wanted) < len(files):
+        log.info(f"{len(files) - len(wanted):,} files are in folders dated outside the window, and are not read")
+    return wanted
 
 
 def read_split(split: Split, settings: InputSettings) -> Iterator[Post | Reject]:
@@ -55,7 +67,8 @@ def read_split(split: Split, settings: InputSettings) -> Iterator[Post | Reject]
         yield BadRecord(f"the whole file is unread: {error}").at(file.name, 1)
         return
     builder = PostBuilder(file, settings, layout.platform, layout.date_order)
-    yield from builder.posts(layout.rows(file, settings, split.row_groups))
+    records, window = builder.posts(layout.rows(file, settings, split.row_groups)), Window.of(settings)
+    yield from window.select(records, file) if window else records
 
 
 def read_batches(split: Split, settings: InputSettings) -> Iterator[pa.RecordBatch]:

@@ -1,10 +1,11 @@
 """The `input` section of the configuration."""
 
 import io
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from mtm.read.platforms import PLATFORMS
 from mtm.settings import Section
@@ -46,7 +47,38 @@ class InputSettings(Section):
     timezone: str = "UTC"
     """Zone of times that state none, such as `Asia/Shanghai`."""
     max_rejected_share: float = Field(default=0.2, ge=0, le=1)
-    """Training fails when more than this share of the records cannot be read."""
+    """A job fails when more than this share of the records cannot be read."""
+    min_posts: int = Field(default=0, ge=0)
+    """A job fails with fewer posts than this."""
+    max_unseen_share: float = Field(default=1.0, ge=0, le=1)
+    """`infer` fails when more than this share of the posts' words are unknown to the model."""
+    since: str | None = None
+    """Read only posts from this ISO date or time on."""
+    until: str | None = None
+    """Read only posts before this ISO date or time."""
+
+    def bounds(self) -> tuple[datetime | None, datetime | None]:
+        """`since` and `until`."""
+        moments = (datetime.fromisoformat(bound) if bound else None for bound in (self.since, self.until))
+        since, until = (
+            moment and moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.timezone)) for moment in moments
+        )
+        return since, until
+
+    @field_validator("since", "until", mode="before")
+    @classmethod
+    def _iso_time(cls, value: Any) -> str | None:
+        try:
+            return datetime.fromisoformat(str(value).strip()).isoformat() if value is not None else None
+        except ValueError:
+            raise ValueError("write it like 2024-01-31 or 2024-01-31T18:30:00Z") from None
+
+    @model_validator(mode="after")
+    def _window_has_room(self) -> Self:
+        since, until = self.bounds()
+        if since and until and since >= until:
+            raise ValueError("--until is the first moment that is left out, so it must be later than --since")
+        return self
 
     @field_validator("format")
     @classmethod

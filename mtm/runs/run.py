@@ -25,11 +25,11 @@ class Run:
     manifest: dict[str, Any]
 
     @classmethod
-    def open(cls, location: str) -> "Run":
+    def open(cls, location: str, flag: str = "--run") -> "Run":
         folder = Location.of(location)
         if not (folder / SUCCESS).exists():
             state = f"has no {SUCCESS}, so it is no finished run" if folder.exists() else "does not exist"
-            raise UserError(f"{location} {state}: give --run the output of mtm train")
+            raise UserError(f"{location} {state}: give {flag} the output of mtm train")
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
             if manifest["format_version"] > FORMAT_VERSION:
@@ -38,7 +38,7 @@ class Run:
                     f"{FORMAT_VERSION}: upgrade mtm"
                 )
             if manifest["command"] != "train":
-                raise UserError(f"{location} is the output of mtm {manifest['command']}: give --run that of mtm train")
+                raise UserError(f"{location} is the output of mtm {manifest['command']}: give {flag} that of mtm train")
             Config.model_validate(manifest["config"])
             for name, checksum in manifest["model_checksums"].items():
                 if hashlib.sha256((folder / MODEL / name).read_bytes()).hexdigest() != checksum:
@@ -57,6 +57,11 @@ class Run:
     def identity(self) -> str:
         """Equal for runs with the same model, wherever they are."""
         return hashlib.sha256(json.dumps(self.manifest["model_checksums"]).encode()).hexdigest()[:32]
+
+    @property
+    def generation(self) -> int:
+        """How many runs came before it, each the `--previous` of the next."""
+        return self.manifest["previous"]["generation"] + 1 if self.manifest.get("previous") else 0
 
     @cached_property
     def model(self) -> Model:

@@ -64,6 +64,19 @@ TOPIC_WORDS = pa.schema(
         ("probability", pa.float64()),
     ]
 )
+_WORDS = pa.list_(pa.struct([("lang", pa.string()), ("word", pa.string())]))
+LINEAGE = pa.schema(
+    [
+        ("topic", pa.int32()),
+        ("topic_key", pa.string()),
+        ("label", pa.string()),
+        ("status", pa.string()),
+        ("previous_topic", pa.int32()),
+        ("similarity", pa.float64()),
+        ("words_came", _WORDS),
+        ("words_went", _WORDS),
+    ]
+)
 LINKS = pa.schema(
     [
         ("source_id", pa.string()),
@@ -86,6 +99,7 @@ TABLES = {
     "conversations": CONVERSATIONS,
     "topics": TOPICS,
     "topic_words": TOPIC_WORDS,
+    "lineage": LINEAGE,
     "links": LINKS,
     "tokens": TOKENS,
     "rejected": REJECTED,

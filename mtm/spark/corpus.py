@@ -13,11 +13,12 @@ from mtm.models.languages import choose_languages, require_posts
 from mtm.models.translations import STEM_PAIRS, Translations
 from mtm.models.vocabulary import Vocabulary
 from mtm.progress import Progress, log
+from mtm.read.window import OUTSIDE
 from mtm.runs.output import Output
 from mtm.spark.links import Links, find_links
 from mtm.spark.posts import StoredPosts, store_posts
 from mtm.spark.shards import build_shards
-from mtm.spark.words import analyse_and_count, learn_frequencies
+from mtm.spark.words import analyse_posts, count_stems, learn_frequencies
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
 
@@ -33,6 +34,7 @@ class Corpus:
     translations: Translations
     links: Links
     languages: dict[str, dict[str, Any]]  # what run.json says of each
+    near_copies: int
 
 
 def read_posts(
@@ -48,6 +50,7 @@ def read_posts(
             f"{counts['superseded']:,} records lost to a later post with their id and are in rejected/; "
             "if the ids of different files collide, set input.prefix_ids"
         )
+    _check_gates(posts, config)
     return posts
 
 
@@ -57,14 +60,14 @@ def prepare_corpus(
     spark, restricted, once = records.sparkSession, bool(config.languages), output.checkpoints.once
     analyzer = Analyzer(config.text, config.language, LanguageProfile(config.languages, restricted))
     posts = read_posts(records, analyzer, config, output, parts, progress)
-    _check_rejects(posts, config)
     languages = choose_languages(posts.languages, config)
     log.info("languages: %s", ", ".join(f"{lang} ({posts.languages[lang]:,} distinct posts)" for lang in languages))
 
-    def choose_words() -> tuple[Analyzer, pa.Table, Vocabulary, Translations]:
+    def choose_words() -> tuple[Analyzer, pa.Table, Vocabulary, Translations, int]:
         analyzer = Analyzer(config.text, config.language, LanguageProfile(languages, restricted))
         analyzer = Analyzer(config.text, config.language, learn_frequencies(spark, posts, analyzer))
-        word_counts = analyse_and_count(spark, posts, analyzer, config.vocabulary)
+        near_copies = analyse_posts(spark, posts, analyzer, config.documents)
+        word_counts = count_stems(spark, posts, config.vocabulary)
         require_posts(languages, {*posts.languages, *word_counts["lang"].unique().to_pylist()}, posts.languages)
         vocabulary = Vocabulary.select(languages, word_counts, config.vocabulary)
         if not len(vocabulary):
@@ -77,10 +80,12 @@ def prepare_corpus(
         translations = Translations.none(len(vocabulary))
         if config.uses_translations:
             translations = Translations.build(vocabulary, entries, config.translations.identical)
-        return analyzer, word_counts, vocabulary, translations
+        return analyzer, word_counts, vocabulary, translations, near_copies
 
     entries = pa.concat_tables([STEM_PAIRS.empty_table(), *(dictionary.entries for dictionary in dictionaries)])
-    analyzer, word_counts, vocabulary, translations = once("words", progress, choose_words)
+    analyzer, word_counts, vocabulary, translations, near_copies = once("words", progress, choose_words)
+    if near_copies:
+        log.info(f"{near_copies:,} near-copies are left out of the fit")
     shards = once("shards", progress, lambda: build_shards(spark, posts, vocabulary, config))
     log.info(f"{shards.tokens:,} tokens of {len(vocabulary):,} words in {shards.count:,} shard(s)")
     if config.links.hard and not shards.paired:
@@ -89,10 +94,10 @@ def prepare_corpus(
     _report_languages(report, word_counts, entries, config, progress)
 
     links = once("links", progress, lambda: find_links(spark, shards, vocabulary, translations.table, config.links))
-    return Corpus(posts, analyzer, vocabulary, entries, translations, links, report)
+    return Corpus(posts, analyzer, vocabulary, entries, translations, links, report, near_copies)
 
 
-def _check_rejects(posts: StoredPosts, config: Config) -> None:
+def _check_gates(posts: StoredPosts, config: Config) -> None:
     counts, limit = posts.counts, config.input.max_rejected_share
     unread, records = (
         counts["rejected"] - counts["superseded"],
@@ -102,6 +107,13 @@ def _check_rejects(posts: StoredPosts, config: Config) -> None:
         raise UserError(
             f"{unread:,} of {records:,} records could not be read, such as {posts.example_reject}: "
             f"list them with mtm preview --all, or raise input.max_rejected_share above {limit:g}"
+        )
+    if counts["outside_window"] and not counts["posts"]:
+        raise UserError(f"all {counts['outside_window']:,} posts are {OUTSIDE}: check --since and --until")
+    if counts["posts"] < config.input.min_posts:
+        raise UserError(
+            f"the input has {counts['posts']:,} posts, and input.min_posts asks for {config.input.min_posts:,}: "
+            "check that the dump is complete"
         )
 
 

@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 
 from mtm.config import Config
 from mtm.read.records import RECORD_SCHEMA
+from mtm.read.window import OUTSIDE
 from mtm.runs.folder import part_writer
 from mtm.runs.output import Output
 from mtm.runs.post_tables import post_rows, posts_schema
@@ -81,7 +82,8 @@ def _store(
         part_writer(staged, "rejected", part) as rejected_file,
     ):
         for batch in batches:
-            rejects = batch.filter(batch["reason"].is_valid())
+            tallies = pc.equal(batch["reason"], OUTSIDE).fill_null(False)
+            rejects = batch.filter(pc.and_not(batch["reason"].is_valid(), tallies))
             posts = batch.filter(pc.and_(batch["reason"].is_null(), pc.invert(batch["duplicate"])))
             if len(rejects):
                 rejected_file.write_table(reject_rows(rejects, config))
@@ -97,6 +99,8 @@ def _store(
                 superseded=len(rejects) - len(unread),
                 duplicates=batch["duplicate"].true_count,
                 copies=posts["copy"].true_count,
+                fitted=posts["fitted"].true_count,
+                outside_window=sum(batch["position"].filter(tallies).to_pylist()),
             )
             if len(unread) and not stored.example_reject:
                 stored.example_reject = "{source_file}:{position}: {reason}".format(**unread[:1].to_pylist()[0])

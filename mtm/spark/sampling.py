@@ -12,6 +12,7 @@ from mtm.config import Config
 from mtm.models.cells import Cells, Sums
 from mtm.models.focusing import Annealing
 from mtm.models.hyperparameters import Hyperparameters
+from mtm.models.inheritance import NEW, Heritage, as_tokens
 from mtm.models.language_score import language_identification_score
 from mtm.models.newton import learn
 from mtm.models.schedule import Schedule
@@ -31,14 +32,22 @@ class Chain:
     state: State
     prior: WordPrior
     translations: Translations
-    counts: Cells
+    counts: Cells  # of the assignments, and the inherited ones
+    inherited: Cells
+    origin: np.ndarray  # the previous run's topic that each one started from
     annealing: Annealing
-    samples: Cells = field(default_factory=lambda: Cells.of(np.zeros(0, np.int64)))
+    samples: Cells = field(default_factory=Cells.none)
     trace: list[tuple[int, float]] = field(default_factory=list)  # sweeps done, and the log likelihood per token
 
     @classmethod
     def start(
-        cls, spark: SparkSession, links: Links, language: np.ndarray, translations: Translations, config: Config
+        cls,
+        spark: SparkSession,
+        links: Links,
+        language: np.ndarray,
+        translations: Translations,
+        config: Config,
+        heritage: Heritage | None = None,
     ) -> "Chain":
         """Run the warm start, and give every token a topic."""
         shards = links.shards
@@ -47,12 +56,20 @@ class Chain:
         state = State(links, schedule, hyper, schedule.warm_sweeps)
         prior = WordPrior.build(language, translations.table, config.translations, config.priors)
         scratch.save(shards.work / "word_prior", prior)
-        if schedule.warm_sweeps:
+        origin, inherited = np.full(config.topics, NEW), Cells.none()
+        if heritage:
+            scratch.save(shards.work / "heritage", heritage)
+        if schedule.warms_up:
             merging = translations if config.sampler.merge_translations else Translations.none(len(language))
             scratch.save(shards.work / "merged", merging.merged)
-            run_tasks(spark, partial(warm_up, state), 1)
+            [origin] = run_tasks(spark, partial(warm_up, state), 1)
+        if heritage:
+            pseudo_counts = heritage.pseudo_counts(origin, hyper.columns, shards.tokens, config.continuity.decay)
+            inherited = as_tokens(pseudo_counts, prior.tree, config.seed)
         counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"]
-        return cls(spark, state, prior, translations, counts, Annealing(config.links))
+        return cls(
+            spark, state, prior, translations, counts.plus(inherited), inherited, origin, Annealing(config.links)
+        )
 
     @classmethod
     def resume(cls, spark: SparkSession, translations: Translations, checkpoint: dict[str, Any]) -> "Chain":
@@ -87,7 +104,11 @@ class Chain:
             self.trace.append((sweeps[-1], float(sums["likelihood"].counts.sum() / LIKELIHOOD_UNITS / schedule.tokens)))
             yield self.trace[-1]
 
+    def inherited_counts(self) -> np.ndarray:
+        return self._dense(self.inherited, np.float32)
+
     def mean_counts(self) -> np.ndarray:
+        """Of the assignments alone."""
         schedule = self.state.schedule
         samples = sum(map(schedule.is_averaged, range(schedule.warm_sweeps + 1, schedule.config.sweeps + 1)))
         return self._dense(self.samples._replace(counts=self.samples.counts / samples), np.float32)

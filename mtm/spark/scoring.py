@@ -19,12 +19,13 @@ from mtm.spark.words import analyse, analysed_batches
 from mtm.storage import Location
 
 Tally = Counter[tuple[str, str | None]]
+_TALLIES = ("status", "lang", "words")
 
 
 def score_posts(
     spark: SparkSession, posts: StoredPosts, model: Location, config: Config, staged: Location, analysed: bool
 ) -> dict[str, dict[str, int]]:
-    """Write the per-post tables. Returns the posts of each status and of each language."""
+    """Write the per-post tables. Returns the posts of each status and language, and the words known and unseen."""
     tally: Tally = sum(
         run_tasks(spark, partial(_score, posts, model, config, staged, analysed), posts.parts), Counter()
     )
@@ -32,7 +33,7 @@ def score_posts(
         scored = rows_from_tasks(spark, partial(_scored_in_conversations, posts), posts.parts, SCORED_POSTS)
         write_conversations(scored, config.topics, staged, posts.parts)
     ordered = sorted((-count, column, value) for (column, value), count in tally.items() if value is not None)
-    return {name: {value: -count for count, column, value in ordered if column == name} for name in ("status", "lang")}
+    return {name: {value: -count for count, column, value in ordered if column == name} for name in _TALLIES}
 
 
 def _score(posts: StoredPosts, folder: Location, config: Config, staged: Location, analysed: bool, part: int) -> Tally:
@@ -49,6 +50,8 @@ def _score(posts: StoredPosts, folder: Location, config: Config, staged: Locatio
             rows = doc_topic_rows(batch, analysis, scores, model)
             doc_topics.write_table(rows)
             tally.update((name, value) for name in ("status", "lang") for value in rows[name].to_pylist())
+            modelled, known = analysis["words"].flatten().field("modelled").true_count, int(scores.tokens.sum())
+            tally.update({("words", "known"): known, ("words", "unseen"): modelled - known})
             if tokens:
                 tokens.write_table(token_rows(batch, analysis, scores, model))
             if threads:

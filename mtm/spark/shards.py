@@ -18,7 +18,7 @@ from mtm.models.vocabulary import Vocabulary
 from mtm.spark import scratch
 from mtm.spark.posts import StoredPosts
 from mtm.spark.tasks import Batches, consume_partitions, partition_keys, rows_from_tasks, sum_tasks
-from mtm.spark.words import analysed_batches
+from mtm.spark.words import fitted_batches
 from mtm.storage import Location
 
 MAX_TUPLE = 1000
@@ -69,9 +69,9 @@ def _hashes(identities: Iterable[tuple[object, ...]]) -> np.ndarray:
 
 def _encode(posts: StoredPosts, words: Location, languages: tuple[str, ...], config: Config, part: int) -> Batches:
     vocabulary = Vocabulary(languages, scratch.read_table(words))
-    for batch, analysis in analysed_batches(posts, part):
+    for batch, analysis, fitted in fitted_batches(posts, part):
         encoded = vocabulary.encode(analysis["words"], config.sampler.sample_languages)
-        usable = pc.and_(batch["fitted"], pa.array(np.diff(encoded.offsets) > 0))
+        usable = pa.array(fitted & (np.diff(encoded.offsets) > 0))
         rows = batch.filter(usable)
         ids, texts, langs, threads, pairs = (
             rows[name].to_pylist() for name in ("id", "text", "lang", "thread", "pair_id")

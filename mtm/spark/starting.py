@@ -4,14 +4,15 @@ import numpy as np
 
 from mtm.kernels.random import derive_seed
 from mtm.models.cells import Cells, Sums
+from mtm.models.inheritance import NEW, Heritage
 from mtm.models.shard import Shard
-from mtm.models.start import folded_start, random_start, warm_prior, warm_start
+from mtm.models.start import folded_start, inherited_start, random_start, warm_prior, warm_start
 from mtm.spark import scratch
 from mtm.spark.rounds import State
 
 
-def warm_up(state: State, _: int) -> None:
-    """Find the topics on the head of the corpus."""
+def warm_up(state: State, _: int) -> np.ndarray:
+    """Find the topics on the head of the corpus. Returns the previous run's topic that each goes on from."""
     shards, config = state.links.shards, state.schedule.config
     heads, wanted = [], config.sampler.warm_tokens
     for number in range(shards.count):
@@ -20,14 +21,19 @@ def warm_up(state: State, _: int) -> None:
             wanted -= len(heads[-1].words)
     merged = scratch.load(state.work / "merged", np.ndarray)
     prior = warm_prior(state.word_prior().language, merged)
-    counts = warm_start(Shard.join(heads), merged, prior, state.hyper, state.sweep, config.seed)
+    sample, origin = Shard.join(heads), np.full(config.topics, NEW)
+    counts = warm_start(sample, merged, prior, state.hyper, state.sweep, config.seed)
+    if config.previous:
+        heritage = scratch.load(state.work / "heritage", Heritage)
+        counts, origin = inherited_start(sample, merged, prior, counts, heritage, config)
     scratch.save(state.work / "warm_counts", Cells.of(counts))
+    return origin
 
 
 def start_shard(state: State, number: int) -> Sums:
     shard, prior, hyper = state.links.shards.load(number), state.word_prior(), state.hyper
     seed = derive_seed(state.schedule.config.seed, "start", number)
-    if state.sweep:
+    if state.schedule.warms_up:
         merged = scratch.load(state.work / "merged", np.ndarray)
         counts = scratch.load(state.work / "warm_counts", Cells).dense((len(merged), hyper.columns))
         phi = warm_prior(prior.language, merged).distributions(counts, hyper.beta)

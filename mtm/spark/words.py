@@ -2,16 +2,22 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
-from mtm.models.settings import VocabularySettings
+from mtm.models.cells import Sums
+from mtm.models.near_copies import Phrases, flood_limit
+from mtm.models.settings import DocumentSettings, VocabularySettings
 from mtm.models.vocabulary import WORD_COUNTS, count_words
 from mtm.spark import scratch
+from mtm.spark.near_copies import damp_floods, damped_posts, nominate
 from mtm.spark.posts import StoredPosts
-from mtm.spark.tasks import Batches, collect_table, rows_from_tasks
+from mtm.spark.tasks import Batches, collect_table, rows_from_tasks, sum_tasks
 from mtm.storage import Location
 from mtm.text.analyzer import ANALYSIS_SCHEMA, Analyzer
 from mtm.text.profile import LanguageProfile, needs_counts
@@ -31,8 +37,17 @@ def _settle(posts: pa.RecordBatch, texts: list[str], analyzer: Analyzer) -> list
 
 
 def analysed_batches(posts: StoredPosts, part: int) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
-    """The posts with the analysis that `analyse_and_count` stored."""
+    """The posts with the analysis that `analyse_posts` stored."""
     return zip(posts.batches(part), scratch.read_batches(_analysis_file(posts, part)), strict=True)
+
+
+def fitted_batches(posts: StoredPosts, part: int) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch, np.ndarray]]:
+    """As `analysed_batches`, with a mask of the posts that are fitted: neither copies nor damped near-copies."""
+    damped, first = damped_posts(posts, part), 0
+    for batch, analysis in analysed_batches(posts, part):
+        fitted = np.asarray(batch["fitted"])
+        yield batch, analysis, fitted if damped is None else fitted & ~damped[first : first + len(batch)]
+        first += len(batch)
 
 
 def learn_frequencies(spark: SparkSession, posts: StoredPosts, analyzer: Analyzer) -> LanguageProfile:
@@ -45,11 +60,17 @@ def learn_frequencies(spark: SparkSession, posts: StoredPosts, analyzer: Analyze
     return analyzer.profile.with_counts({(row["lang"], row["stem"]): row["count"] for row in counts})
 
 
-def analyse_and_count(
-    spark: SparkSession, posts: StoredPosts, analyzer: Analyzer, settings: VocabularySettings
-) -> pa.Table:
-    """Store every post's words. Returns the commonest stems of the fitted posts, each with its commonest spelling."""
-    task = partial(_analyse_part, posts, analyzer, settings.pool_languages)
+def analyse_posts(spark: SparkSession, posts: StoredPosts, analyzer: Analyzer, settings: DocumentSettings) -> int:
+    """Store every post's words. Returns the number of near-copies that are left out of the fit."""
+    damping = settings.copies == "merge" and settings.max_flood_share < 1
+    limit = flood_limit(settings.max_flood_share, posts.counts["fitted"]) if damping else None
+    sums = sum_tasks(spark, partial(_analyse_part, posts, analyzer, limit), posts.parts)
+    return damp_floods(spark, posts, sums["phrases"], limit) if limit else 0
+
+
+def count_stems(spark: SparkSession, posts: StoredPosts, settings: VocabularySettings) -> pa.Table:
+    """The commonest stems of the fitted posts, each with its commonest spelling."""
+    task = partial(_count_part, posts, settings.pool_languages)
     sums = [F.sum("count").alias("count"), F.sum("posts").alias("posts")]
     spellings = rows_from_tasks(spark, task, posts.parts, WORD_COUNTS).repartition(posts.parts, "lang", "stem")
     spellings = spellings.groupBy("lang", "stem", "word").agg(*sums)
@@ -76,15 +97,20 @@ def _count_forms(posts: StoredPosts, analyzer: Analyzer, part: int) -> Batches:
         yield pa.record_batch(columns, schema=_FREQUENCIES)
 
 
-def _analyse_part(posts: StoredPosts, analyzer: Analyzer, pooled: bool, part: int) -> Batches:
-    pending = []
+def _analyse_part(posts: StoredPosts, analyzer: Analyzer, limit: float | None, part: int) -> Sums:
+    phrases, fitted = [], 0
     with scratch.batch_writer(_analysis_file(posts, part), ANALYSIS_SCHEMA) as writer:
         for batch in posts.batches(part):
             analysis = analyse(batch, analyzer)
             writer.write_batch(analysis)
-            pending.append(analysis["words"].filter(batch["fitted"]))
-            if len(pending) == _BATCHES_PER_SUM:  # the fewer rows Spark gets, the better
-                yield from count_words(pa.concat_arrays(pending), pooled).to_batches()
-                pending = []
-    if pending:
-        yield from count_words(pa.concat_arrays(pending), pooled).to_batches()
+            fitted += batch["fitted"].true_count
+            if limit:  # leaving out half of a pair would break a link that the user asked for
+                alone = np.asarray(pc.and_(batch["fitted"], batch["pair_id"].is_null()))
+                phrases.append(Phrases.of(analysis["words"], batch["text"], alone))
+    return nominate(posts, part, Phrases.join(phrases), fitted, limit) if limit else {}
+
+
+def _count_part(posts: StoredPosts, pooled: bool, part: int) -> Batches:
+    words = (analysis["words"].filter(fitted) for _, analysis, fitted in fitted_batches(posts, part))
+    while some := list(islice(words, _BATCHES_PER_SUM)):  # the fewer rows Spark gets, the better
+        yield from count_words(pa.concat_arrays(some), pooled).to_batches()

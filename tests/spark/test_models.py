@@ -27,6 +27,7 @@ CONTRACT = {
     "doc_topics": {"id", "lang", "created_at", "status", "theta", "top_topic"},
     "topics": {"topic", "topic_key", "label", "share", "aligned"},
     "topic_words": {"topic", "lang", "rank", "word", "stem", "probability"},
+    "lineage": {"topic", "topic_key", "status", "similarity"},
     "links": {"source_id", "target_id", "weight", "similarity", "kind"},
     "tokens": {"id", "start", "end", "lang", "topic"},
     "rejected": {"file", "position", "reason", "excerpt"},

@@ -1,0 +1,35 @@
+"""The file in which users name topics: a table with the columns `topic_key` and `label`."""
+
+from mtm.errors import UserError
+from mtm.read.csv_files import DELIMITERS, csv_rows, find_header
+from mtm.read.files import InputFile
+from mtm.read.heads import read_head
+from mtm.read.records import BadRecord
+from mtm.read.streams import open_text
+from mtm.read.values import fold_name
+
+MAX_LABEL_BYTES = 2**24
+_KEY, _LABEL = fold_name("topic_key"), fold_name("label")
+
+
+def read_labels(file: InputFile, encoding: str) -> dict[str, str | None]:
+    """Each key's label. An empty cell takes a topic's label away."""
+    if file.size > MAX_LABEL_BYTES:
+        raise UserError(f"the labels {file.name} are over {MAX_LABEL_BYTES // 2**20} MB: check the path")
+    header = find_header(
+        read_head(file, encoding), DELIMITERS, lambda names: {_KEY, _LABEL} <= {*map(fold_name, names)}
+    )
+    if not header:
+        raise UserError(f"the labels {file.name} have no header: start with the line topic_key,label")
+    labels: dict[str, str | None] = {}
+    with open_text(file.location, encoding) as text:
+        for line, row in csv_rows(text, header):
+            if isinstance(row, BadRecord):
+                raise UserError(f"{file.name}:{line}: {row.reason}")
+            cells = {fold_name(name): cell.strip() for name, cell in row.items()}
+            key, label = cells.get(_KEY, "").lower(), cells.get(_LABEL) or None
+            if not key:
+                raise UserError(f"{file.name}:{line}: no topic_key; copy it from the run's topics/")
+            if labels.setdefault(key, label) != label:
+                raise UserError(f"{file.name}:{line}: the topic {key} has two labels; keep one")
+    return labels

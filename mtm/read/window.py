@@ -1,0 +1,74 @@
+"""`--since` and `--until`: which posts count, and which dated folders need not be read."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from dateutil.relativedelta import relativedelta
+
+from mtm.read.files import InputFile
+from mtm.read.records import Post, Reject
+from mtm.read.settings import InputSettings
+
+OUTSIDE = "outside the time window"  # the reason of a record whose `position` is the number of such posts
+_UNDATED = "no time, which --since and --until need; name its column with --created-at-column"
+_UNITS = ("year", "month", "day", "hour")
+_DATE_KEY = re.compile(r"(.*_)?(date|day|month)|dt|ds|ymd")
+_DATE = re.compile(r"((?:19|20)\d\d)-?(\d\d)(?:-?(\d\d))?")
+_DATE_FOLDERS = re.compile(r"(?:^|/)((?:19|20)\d\d)[-/](\d\d)(?:[-/](\d\d))?(?:/|$)")
+
+
+@dataclass(frozen=True)
+class Window:
+    since: datetime
+    until: datetime
+    zone: ZoneInfo
+
+    @classmethod
+    def of(cls, settings: InputSettings) -> "Window | None":
+        since, until = settings.bounds()
+        if not (since or until):
+            return None
+        earliest, latest = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+        return cls(since or earliest, until or latest, ZoneInfo(settings.timezone))
+
+    def may_hold(self, file: InputFile) -> bool:
+        period = self._period(file)
+        return not period or (period[0] < self.until and self.since < period[1])
+
+    def select(self, records: Iterable[Post | Reject], file: InputFile) -> Iterator[Post | Reject]:
+        """The records without the posts outside the window, whose number follows as an OUTSIDE record."""
+        period, outside = self._period(file), 0
+        all_inside = period and self.since <= period[0] and period[1] <= self.until
+        for record in records:
+            if isinstance(record, Reject):
+                yield record
+            elif record.created_at is None:
+                yield record if all_inside else Reject(file.name, record.position, _UNDATED, "")
+            elif self.since <= record.created_at < self.until:
+                yield record
+            else:
+                outside += 1
+        if outside:
+            yield Reject(file.name, outside, OUTSIDE, "")
+
+    def _period(self, file: InputFile) -> tuple[datetime, datetime] | None:
+        """The year, month, day or hour that the file's folders name."""
+        try:
+            numbers = [int(part) for part in _date_parts(file)]
+            start = datetime(*[*numbers, 1, 1][: max(len(numbers), 3)], tzinfo=self.zone)  # type: ignore[arg-type, misc]
+        except (ValueError, TypeError):  # no date, or not a real one
+            return None
+        return start, start + relativedelta(**{f"{_UNITS[len(numbers) - 1]}s": 1})  # type: ignore[arg-type]
+
+
+def _date_parts(file: InputFile) -> list[str]:
+    """The year, and as many smaller units as are named."""
+    values = {key.lower(): value for key, value in file.partition_values().items()}
+    dates = [_DATE.fullmatch(value) for key, value in values.items() if _DATE_KEY.fullmatch(key)]
+    if date := next(filter(None, [*dates, _DATE_FOLDERS.search(file.folders)]), None):
+        values |= {unit: part for unit, part in zip(_UNITS, date.groups(), strict=False) if part}
+    parts = [values.get(unit, "") for unit in _UNITS]
+    return parts[: [*parts, ""].index("")]
