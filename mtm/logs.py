@@ -4,16 +4,22 @@ import json
 import logging
 from datetime import UTC, datetime
 
+from mtm.storage import without_credentials
+
 log = logging.getLogger("mtm")
+
+
+def _message(record: logging.LogRecord) -> str:
+    return without_credentials(record.getMessage())
 
 
 class Text(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         if record.levelno >= logging.ERROR:
             traceback = self.formatException(record.exc_info) + "\n" if record.exc_info else ""
-            return f"{traceback}mtm: error: {record.getMessage()}"
+            return f"{traceback}mtm: error: {_message(record)}"
         kind = "warning: " if record.levelno == logging.WARNING else ""
-        return f"{self.formatTime(record, '%H:%M:%S')} {kind}{record.getMessage()}"
+        return f"{self.formatTime(record, '%H:%M:%S')} {kind}{_message(record)}"
 
 
 class JsonLines(logging.Formatter):
@@ -23,7 +29,7 @@ class JsonLines(logging.Formatter):
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
-            "message": record.getMessage(),
+            "message": _message(record),
         }
         traceback = {"traceback": self.formatException(record.exc_info)} if record.exc_info else {}
         return json.dumps(line | getattr(record, "facts", {}) | traceback)

@@ -20,6 +20,11 @@ def is_uri(location: str) -> bool:
     return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", location) is not None
 
 
+def without_credentials(text: str) -> str:
+    """For logs and `run.json`: the text without the key and secret of any URI in it."""
+    return re.sub(r"""://[^\s/@:"]*:[^\s@"]*@""", "://", text)
+
+
 def resolve(location: str) -> tuple[fs.FileSystem, str]:
     """The file system of a path or URI, and the absolute path within it."""
     if not is_uri(location):

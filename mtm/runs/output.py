@@ -13,7 +13,7 @@ from mtm.runs.fingerprint import Fingerprint
 from mtm.runs.folder import MANIFEST, MODEL, SUCCESS, read_manifest
 from mtm.runs.lock import Lock
 from mtm.runs.schemas import TABLES
-from mtm.storage import Location
+from mtm.storage import Location, without_credentials
 
 WORK = "_mtm_work"  # its name also shows that mtm owns an unfinished folder
 _OWN_NAMES = (MANIFEST, MODEL, "report.html", *TABLES)
@@ -95,7 +95,8 @@ class Output:
         self._discarded = True
 
     def write_manifest(self, manifest: dict[str, Any]) -> None:
-        (self.staged / MANIFEST).write_bytes(json.dumps(manifest, indent=2, ensure_ascii=False).encode() + b"\n")
+        text = without_credentials(json.dumps(manifest, indent=2, ensure_ascii=False))
+        (self.staged / MANIFEST).write_bytes(text.encode() + b"\n")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pyspark import SparkConf, SparkContext
@@ -29,7 +29,8 @@ def spark_session(name: str, master: str | None = None, input_bytes: int = 0) ->
         yield running
         return
     settings = {"spark.ui.showConsoleProgress": "false"}
-    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM, and its settings win
+    submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    if submitted:  # spark-submit has started the JVM, and its settings win
         SparkContext._ensure_initialized()
         settings["spark.log.level"] = "ERROR"
         settings = {key: value for key, value in settings.items() if not SparkConf().contains(key)}
@@ -41,7 +42,10 @@ def spark_session(name: str, master: str | None = None, input_bytes: int = 0) ->
     try:
         yield spark
     finally:
-        spark.stop()
+        with suppress(Exception):  # a lost JVM cannot be stopped, and the error that it caused says more
+            if not submitted:  # idle Python workers may print a broken pipe as Spark hangs up on them
+                spark.sparkContext._jvm.System.err.close()  # type: ignore[union-attr]
+            spark.stop()
 
 
 def _own_jvm(is_local: bool, input_bytes: int) -> dict[str, str]:
