@@ -90,9 +90,7 @@ def report_meaning(chained: list[Run], fresh: list[Run], events: dict[str, list[
                 by_events += [now[new] in (None, was[old]) for old, new in pairs]
         topics = sum(run.model.topics for run in runs[1:])
         labels = f", {np.mean(by_events):.0%} by the events' labels" if events else ""
-        print(
-            f"{name}: {len(by_words)} of {topics} topics go on; {np.mean(by_words):.0%} keep their meaning by words{labels}"
-        )
+        print(f"{name}: {len(by_words)} of {topics} topics go on; {np.mean(by_words):.0%} hold by their words{labels}")
 
 
 def news(nights: Nights) -> None:

@@ -136,3 +136,11 @@ def test_adaptive_annealing_sharpens_when_the_language_score_rises(flags, tmp_pa
     assert len(measured) == 4 and all(0 <= value <= 1 for value in measured)
     assert manifest(tmp_path / "out")["annealing_steps"] == 2
     assert_soft_links(tmp_path / "out", expected_links(0, power=1 / 0.9**2))
+
+
+def test_the_approximate_search_finds_the_links_of_a_small_corpus_and_reports_its_recall(flags, tmp_path):
+    settings = AS_WRITTEN | {"links.threshold": 0.613, "links.search": "approximate"}
+    succeed("link", *flags, "--model", "softlink", "--shards", 3, settings=settings)
+    assert_soft_links(tmp_path / "out", expected_links(0.613))
+    facts = manifest(tmp_path / "out")["link_search"]
+    assert (facts["method"], facts["recall"], facts["sampled_documents"]) == ("approximate", 1, len(POSTS))
