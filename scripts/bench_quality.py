@@ -43,6 +43,12 @@ def four_shards(_: Path) -> Iterator[Case]:
     return (Case("softlink, 4 shards", *corpus, {"model": "softlink", "shards": 4}) for corpus in (LONG[0], LONG[2]))
 
 
+def at_scale(_: Path) -> Iterator[Case]:
+    yield from (Case("joint, 16 shards", *corpus, {"shards": 16}, SEEDS[:2]) for corpus in LONG)
+    for corpus in (*LONG[:2], ("massive", "es")):
+        yield Case("joint, approximate links", *corpus, {"links.search": "approximate"})
+
+
 def other_models(_: Path) -> Iterator[Case]:
     for model in ("lda", "softlink", "voclink", "softlink+voclink"):
         yield from (Case(model, *corpus, {"model": model}, SEEDS[:1]) for corpus in LONG)
@@ -69,7 +75,8 @@ def measure(case: Case, seed: int) -> dict[str, float]:
         files["reference"] = corpus_file("general", case.lang, "reference")
     base = {"inputs": [str(files["train"])], "dictionaries": [muse(case.lang)], "topics": 25, "seed": seed}
     with trained(base | case.settings) as run:
-        return transfer_scores(run, files) | {"cnpmi": cnpmi(run.model, files["reference"])}
+        recall = {key: value for key, value in run.manifest["link_search"].items() if key == "recall"}
+        return transfer_scores(run, files) | recall | {"cnpmi": cnpmi(run.model, files["reference"])}
 
 
 def one_way_f1(run: Run, train: Path, test: Path) -> float:
@@ -105,6 +112,7 @@ def main() -> None:
     experiments = {
         "default": default_model,
         "shards": four_shards,
+        "scale": at_scale,
         "models": other_models,
         "dictionaries": dictionaries,
     }
@@ -117,7 +125,7 @@ def main() -> None:
     with spark_session("quality", args.master), tempfile.TemporaryDirectory() as folder:
         for experiment in args.experiments or [*experiments, "languages"]:
             if experiment == "languages":
-                six_languages(Path(folder), results, SEEDS)
+                six_languages(Path(folder), results, SEEDS[:2])
                 continue
             for case in experiments[experiment](Path(folder)):
                 for seed in case.seeds:
@@ -127,9 +135,9 @@ def main() -> None:
     table = []
     for name, corpus in dict.fromkeys((row["name"], row["corpus"]) for row in results.rows):
         rows = results.find(name=name, corpus=corpus)
-        means = [mean(row[key] for row in rows) if key in rows[0] else None for key in ("f1", "mrr", "cnpmi")]
+        means = [mean(row[key] for row in rows) if key in rows[0] else None for key in ("f1", "mrr", "cnpmi", "recall")]
         table.append([name, corpus, len(rows), *means])
-    print(tabulate(table, ["model", "corpus", "seeds", "F1", "MRR", "CNPMI"], "github", floatfmt=".3f"))
+    print(tabulate(table, ["model", "corpus", "seeds", "F1", "MRR", "CNPMI", "link recall"], "github", floatfmt=".3f"))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 _REBUILDERS = {
     "builtins": {"bytearray", "frozenset", "range", "set"},
     "collections": {"Counter"},
+    "mtm": {"shared_analyzer"},
     "numpy": {"_frombuffer", "_reconstruct", "dtype", "ndarray", "scalar"},
     "pyarrow": {
         *("_reconstruct_table", "_restore_array", "chunked_array", "py_buffer"),

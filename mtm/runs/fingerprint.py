@@ -30,7 +30,7 @@ class Fingerprint(NamedTuple):
         before, now = defaults | earlier.settings, defaults | self.settings
         changes = [
             f"the setting {key} changed from {json.dumps(before.get(key))} to {json.dumps(now.get(key))}"
-            for key in before | now
+            for key in dict.fromkeys(["command", *before, *now])
             if before.get(key) != now.get(key)
         ]
         changes += [f"{name} is new" for name in self.sources if name not in earlier.sources]

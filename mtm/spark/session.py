@@ -29,8 +29,7 @@ def spark_session(name: str, master: str | None = None, input_bytes: int = 0) ->
         yield running
         return
     settings = {"spark.ui.showConsoleProgress": "false"}
-    submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-    if submitted:  # spark-submit has started the JVM, and its settings win
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM, and its settings win
         SparkContext._ensure_initialized()
         settings["spark.log.level"] = "ERROR"
         settings = {key: value for key, value in settings.items() if not SparkConf().contains(key)}
@@ -43,8 +42,6 @@ def spark_session(name: str, master: str | None = None, input_bytes: int = 0) ->
         yield spark
     finally:
         with suppress(Exception):  # a lost JVM cannot be stopped, and the error that it caused says more
-            if not submitted:  # idle Python workers may print a broken pipe as Spark hangs up on them
-                spark.sparkContext._jvm.System.err.close()  # type: ignore[union-attr]
             spark.stop()
 
 
@@ -62,4 +59,5 @@ def _own_jvm(is_local: bool, input_bytes: int) -> dict[str, str]:
         settings |= _LOCAL | {"spark.driver.memory": f"{min(max(memory // 2**32, 1), 16)}g"}
         # From Spark 4 this halves the cost of a task. The path of a socket must be short.
         settings |= {"spark.python.unix.domain.socket.enabled": "true", "spark.python.unix.domain.socket.dir": "/tmp"}
+        settings["spark.python.daemon.module"] = "mtm.spark.daemon"
     return settings

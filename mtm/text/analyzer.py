@@ -51,7 +51,7 @@ class Analyzer:
         self._finds_mixed = language.mixed and len(profile.languages) != 1
 
     def __reduce__(self) -> tuple[Callable[..., "Analyzer"], tuple[TextSettings, LanguageSettings, LanguageProfile]]:
-        return _shared_analyzer, (self.text, self.language, self.profile)
+        return shared_analyzer, (self.text, self.language, self.profile)
 
     def identify(self, texts: Sequence[str], langs: Sequence[str | None]) -> list[str | None]:
         """Each post's language: as given, checked or guessed. None when there is nothing to go by."""
@@ -202,7 +202,7 @@ class Analyzer:
 
 
 @lru_cache(maxsize=3)
-def _shared_analyzer(text: TextSettings, language: LanguageSettings, profile: LanguageProfile) -> Analyzer:
+def shared_analyzer(text: TextSettings, language: LanguageSettings, profile: LanguageProfile) -> Analyzer:
     """Spark unpickles an analyzer for every task. Equal ones are one object, so a worker keeps the words it has met."""
     return Analyzer(text, language, profile)
 

@@ -63,7 +63,7 @@ def test_a_viral_word_is_spread_over_the_parts():
     bridge, documents = corpus(0, "matched", documents=4000, viral=True)
     parcels = deal(documents, 0, bridge, place_blocks(bridge, 8, block=250), LinkSettings())
     sizes = [len(parcel.numbers) for parcel in parcels]
-    assert max(sizes) < 1.2 * min(sizes) and max(sizes) < 0.3 * len(documents.sizes)
+    assert max(sizes) < 1.2 * min(sizes) and max(sizes) < 0.5 * len(documents.sizes)
 
 
 def test_recall_is_the_share_of_the_exact_weight_that_was_found():

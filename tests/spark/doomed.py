@@ -34,5 +34,10 @@ def doomed_move(source, target):
     move_to(source, target)
 
 
+if "PYSPARK_GATEWAY_PORT" in os.environ:  # the last driver's context is still running in this JVM
+    SparkContext._ensure_initialized()
+    companion = getattr(SparkContext._jvm.org.apache.spark, "SparkContext$")
+    if (orphan := getattr(companion, "MODULE$").getActive()).isDefined():
+        orphan.get().stop()
 Checkpoints.save, Location.move_to = doomed_save, doomed_move
 sys.exit(main(flags))

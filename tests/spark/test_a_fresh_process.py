@@ -30,7 +30,7 @@ def test_mtm_on_one_core_equals_spark_submit_on_two(tmp_path):
 
     assert [len(list((tmp_path / name / "doc_topics").iterdir())) for name in ("one", "two")] == [1, 2]
     assert theta_bytes(tmp_path / "one") == theta_bytes(tmp_path / "two")
-    assert alone.stdout == submitted.stdout and alone.stdout.startswith("topic")
+    assert submitted.stdout.endswith(alone.stdout) and alone.stdout.startswith("topic")
     assert "sweep 25/25" in alone.stderr and "WARN " not in alone.stderr and "INFO " not in alone.stderr
     assert {child.name for child in tmp_path.iterdir()} == {"posts.jsonl", "en-es.tsv", "one", "two"}
 

@@ -23,7 +23,6 @@ def train(folder, posts, *flags, settings=None):
     flags = [
         *write_posts(folder, posts),
         "--topics",
-        SUBJECT_OF,
         SUBJECTS,
         "--sweeps",
         250,
@@ -98,7 +97,8 @@ def test_the_preset_of_hao_and_paul_keeps_copies_and_samples_inference(tmp_path)
 
 def test_the_preset_of_peng_learns_its_priors_and_a_background(tmp_path):
     common = {"en": " the and the", "es": " el que el", None: " el que el"}
-    posts = [post | {"text": post["text"] + common[post["lang"]]} for post in planted_posts(mixed=90)]
+    # Their share differs from post to post; otherwise each topic could hold them just as well.
+    posts = [p | {"text": p["text"] + common[p["lang"]] * (n % 5)} for n, p in enumerate(planted_posts(mixed=90))]
     run = train(tmp_path, posts, "--preset", "peng", "--model", "cslda", "--write-tokens", "--shards", 2)
     hyper = Run.open(str(run)).model.hyper
     assert len(set(hyper.alpha)) == SUBJECTS and len(set(hyper.beta)) == len(set(hyper.delta)) == 2

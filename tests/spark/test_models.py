@@ -70,6 +70,7 @@ def trained(request, spark, tmp_path_factory):
     flags = ["--model", request.param, "--topics", SUBJECTS, "--sweeps", 250, "--shards", SHARDS, "--write-tokens"]
     flags += ["--set", "sampler.exchange_every=150", *QUICK_MIXING, *write_dictionary(folder)]
     flags += ["--pair-column", "pair"] if request.param == "hardlink" else []
+    flags += ["--seed", 1]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Chain, "run", watched)
         printed = succeed("train", *inputs, *flags, "--output", folder / "run").out

@@ -10,6 +10,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from pyspark import SparkConf
+from pyspark.java_gateway import launch_gateway
 
 from mtm.commands import job
 from mtm.runs.checkpoints import Checkpoints
@@ -20,7 +22,7 @@ from tests.planted import planted_posts, write_dictionary, write_posts
 # All that carries over from round to round: mail between shards, annealing, learned priors and the mean of samples.
 SETTINGS = ["links.anneal=adaptive", "links.anneal_every=5", "priors.learn=alpha", "priors.learn_every=10"]
 SETTINGS += ["links.score_every=5", "sampler.average_share=0.9"]
-# Each job goes on from the one before, so that every JVM does only its own stage. With its exit code.
+# Each job goes on from the one before, so that every driver does only its own stage. With its exit code.
 ENDS = [
     *((stage, "SIGKILL", -signal.SIGKILL) for stage in ("read", "words", "shards", "links", "warm_start", "sample")),
     ("model", "SIGTERM", 130),
@@ -47,14 +49,28 @@ def undisturbed(spark, command, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def remains(command, tmp_path_factory):
+def lent_jvm():
+    """A JVM that outlives the drivers, as spark-submit would name it to them. Starting one takes most of a test."""
+    settings = {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1", "spark.ui.enabled": "false"}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        gateway = launch_gateway(SparkConf(loadDefaults=False).setAll(list(settings.items())))
+    address = gateway.gateway_parameters
+    yield {"PYSPARK_GATEWAY_PORT": str(address.port), "PYSPARK_GATEWAY_SECRET": address.auth_token}
+    gateway.proc.kill()
+    gateway.proc.wait()
+
+
+@pytest.fixture(scope="module")
+def remains(command, lent_jvm, tmp_path_factory):
     """For each end, a copy of the folder that it left, and the process."""
     folder, found = tmp_path_factory.mktemp("killed"), {}
     flags = [*map(str, command), "--output", folder / "run", "--master", "local[1]", "--log-format", "json"]
-    environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}
+    environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     for point, how, _ in ENDS:
         doomed = [sys.executable, Path(__file__).with_name("doomed.py"), point, how, *flags]
-        process = subprocess.run(doomed, env=environment, capture_output=True, encoding="utf-8")
+        variables = environment | ({} if how == "JVM" else lent_jvm)
+        process = subprocess.run(doomed, env=variables, capture_output=True, encoding="utf-8")
         found[point, how] = shutil.copytree(folder / "run", folder / f"{point}-{how}"), process
     return found
 
