@@ -38,7 +38,7 @@ def test_a_post_is_kept_with_the_limit_over_its_floods_size(seed):
 
 
 def test_posts_that_only_quote_a_flood_are_kept():
-    spam = "win free phone click link today".split()
+    spam = ["win", "free", "phone", "click", "link", "today"]
     flood = [[*spam[:2], f"w{n}", *spam[2:]] if n % 2 else [*spam, f"w{n}"] for n in range(2000)]
     quoting = [[*spam[:3], *(f"{letter}{n}" for letter in "abcd")] for n in range(100)]
     phrases = phrases_of(flood + quoting)

@@ -102,7 +102,7 @@ def test_an_ended_job_resumes_to_the_same_result(remains, undisturbed, command, 
 
     log = succeed(*command, "--output", run, "--log-format", "json").err
     assert results(run) == results(undisturbed) and is_tidy(run)
-    done = STAGES.index(point)
+    done = STAGES.index(point) + (how == "JVM")  # the driver can still save the stage that had ended
     assert [stage for stage in begun(log) if stage != "sample"] == [s for s in STAGES[done:-1] if s != "sample"]
 
 
