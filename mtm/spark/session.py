@@ -49,7 +49,8 @@ def _own_jvm(is_local: bool, input_bytes: int) -> dict[str, str]:
     require_java()
     options = [f"-Dlog4j2.configurationFile={_LOG_SETTINGS.as_uri()}"]
     if input_bytes < _SMALL_INPUT:  # the optimising compiler would take more of the cores than it saves
-        options.append("-XX:TieredStopAtLevel=1")
+        # That also shrinks the room for compiled code, which a long session needs.
+        options += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m"]
     settings = {"spark.driver.extraJavaOptions": shlex.join(options)}
     if is_local:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
