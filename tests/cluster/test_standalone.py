@@ -73,8 +73,8 @@ def cluster(tmp_path):
 
 @pytest.fixture
 def archive(tmp_path):
-    subprocess.run([ROOT / "scripts/pack_environment", tmp_path / "packed.tar"], env=ENVIRONMENT, check=True)
-    return tmp_path / "packed.tar"
+    subprocess.run([ROOT / "scripts/pack_environment", tmp_path / "packed.tar.gz"], env=ENVIRONMENT, check=True)
+    return tmp_path / "packed.tar.gz"
 
 
 def test_losing_an_executor_changes_nothing(archive, cluster, tmp_path):
