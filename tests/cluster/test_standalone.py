@@ -93,11 +93,12 @@ def test_losing_an_executor_changes_nothing(archive, cluster, tmp_path):
         for line in driver.stdout:
             log += line
             if line.startswith("{") and json.loads(line)["message"] == "sample ...":
-                worker = max(workers, key=lambda worker: len(worker.children(recursive=True)))
-                [killed] = worker.children()
-                assert killed.children()[0].cmdline()[0] == "./environment/bin/python"
+                executors = [child for worker in workers for child in worker.children()]
+                killed = max(executors, key=lambda executor: len(executor.children(recursive=True)))
+                pythons = {child.cmdline()[0] for child in killed.children() if child.name().startswith("python")}
                 killed.kill()
     assert driver.returncode == 0 and killed and "Lost executor" in log, log
+    assert pythons == {"./environment/bin/python"}
 
     with submit("undisturbed", "--master", "local[2]") as driver:
         log = driver.stdout.read()
