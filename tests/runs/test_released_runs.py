@@ -20,7 +20,7 @@ RUNS = [Path(__file__).with_name(f"format-{version}") for version in range(1, FO
 def test_its_tables_read_and_its_model_scores_as_it_did(folder):
     run = Run.open(str(folder))
     for name in (child.name for child in folder.iterdir() if child.name in TABLES):
-        assert set(run.table(name).schema) <= set(TABLES[name])
+        assert all(field.type == TABLES[name].field(field.name).type for field in run.table(name).schema)
     posts, expected = run.table("posts").to_pydict(), by_id(folder, "doc_topics")
     langs = [None if id.startswith("mixed") else id[:2] for id in posts["id"]]
     theta = run.model.score(run.model.analyse(posts["text"], langs)["words"], posts["text"]).theta
