@@ -31,6 +31,7 @@ ModelName = Literal["lda", "hardlink", "softlink", "voclink", "softlink+voclink"
 PresetName = Literal["hao-paul", "peng"]
 MODELS: tuple[str, ...] = get_args(ModelName)
 PRESETS: tuple[str, ...] = get_args(PresetName)
+_PAPERS_MODELS = {"hao-paul": "softlink", "peng": "cslda"}
 MAX_LANGUAGES = 200  # a word's language is one byte
 
 _PACKAGE = Path(__file__).parent
@@ -89,7 +90,7 @@ class Config(Section):
     model: ModelName = "joint"
     """The model, which is a preset of the other keys."""
     preset: PresetName | None = None
-    """A paper's own settings, laid over the model's."""
+    """A paper's own settings, laid over the model's. With no model named, it chooses the paper's."""
     topics: int = Field(default=25, ge=1, le=10_000)
     """The number of topics."""
     sweeps: int = Field(default=500, ge=1)
@@ -159,7 +160,8 @@ class Config(Section):
 def resolve_config(*layers: Mapping[str, Any]) -> Config:
     """Later layers win, and all of them over the presets that they choose. Keys may be dotted."""
     chosen = {key: value for layer in layers for key, value in flatten(layer)}
-    model, preset = chosen.get("model", Config.model_fields["model"].default), chosen.get("preset")
+    preset = chosen.get("preset")
+    model = chosen.setdefault("model", _PAPERS_MODELS.get(str(preset), Config.model_fields["model"].default))
     names = [name for name, known in ((model, MODELS), (preset, PRESETS)) if name in known]
     values = {key: value for name in names for key, value in flatten(read_toml(PRESET_FOLDER / f"{name}.toml"))}
     if chosen.get("input.pair_column") and model != "lda":

@@ -1,5 +1,6 @@
 """Errors that are shown to users as one line."""
 
+import errno
 import re
 
 
@@ -7,8 +8,18 @@ class UserError(Exception):
     """A mistake in the input or the settings. The message names the cause and the mend."""
 
 
+class NoRoom(UserError):
+    """The job would not fit in memory here. It may elsewhere, so the work of an earlier attempt is kept."""
+
+
 class Busy(Exception):
     """Another job has the output. The same command may work later."""
+
+
+def may_pass(error: BaseException | None) -> bool:
+    """Whether storage failed in a way that a retry may get past. Object stores' errors have no number."""
+    passing = (None, errno.EIO, errno.ETIMEDOUT, errno.ESTALE, errno.ENOSPC, errno.EDQUOT)
+    return isinstance(error, OSError) and error.errno in passing and not isinstance(error, FileNotFoundError)
 
 
 def mistake_in(error: BaseException) -> str | None:

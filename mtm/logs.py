@@ -16,7 +16,7 @@ def _message(record: logging.LogRecord) -> str:
 class Text(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         if record.levelno >= logging.ERROR:
-            traceback = self.formatException(record.exc_info) + "\n" if record.exc_info else ""
+            traceback = without_credentials(self.formatException(record.exc_info)) + "\n" if record.exc_info else ""
             return f"{traceback}mtm: error: {_message(record)}"
         kind = "warning: " if record.levelno == logging.WARNING else ""
         return f"{self.formatTime(record, '%H:%M:%S')} {kind}{_message(record)}"
@@ -31,7 +31,7 @@ class JsonLines(logging.Formatter):
             "level": record.levelname.lower(),
             "message": _message(record),
         }
-        traceback = {"traceback": self.formatException(record.exc_info)} if record.exc_info else {}
+        traceback = {"traceback": without_credentials(self.formatException(record.exc_info))} if record.exc_info else {}
         return json.dumps(line | getattr(record, "facts", {}) | traceback)
 
 

@@ -22,7 +22,7 @@ def is_uri(location: str) -> bool:
 
 def without_credentials(text: str) -> str:
     """For logs and `run.json`: the text without the key and secret of any URI in it."""
-    return re.sub(r"""://[^\s/@:"]*:[^\s@"]*@""", "://", text)
+    return re.sub(r"""://[^\s/@:"]*:(?!\d+/)[^\s@"]*@""", "://", text)
 
 
 def resolve(location: str) -> tuple[fs.FileSystem, str]:
@@ -86,26 +86,27 @@ class Location:
     @contextmanager
     def create(self) -> Iterator[pa.NativeFile]:
         """Write a file that appears whole or not at all, so that a retried task cannot leave half of one."""
-        if self._is_object_store:  # an upload is atomic already
-            with self.filesystem.open_output_stream(self.path, compression=None) as file:
-                yield file
-            return
-        self.filesystem.create_dir(self.parent.path)
+        if not self._is_object_store:
+            self.filesystem.create_dir(self.parent.path)
+        # An upload needs a draft too: pyarrow completes it even when the writing fails.
         draft = self.parent / f".{self.name}.{uuid.uuid4().hex}"
         with self.filesystem.open_output_stream(draft.path, compression=None) as file:
             yield file
-        self.filesystem.move(draft.path, self.path)
+        draft.move_to(self)
 
     def write_bytes(self, content: bytes) -> None:
         with self.create() as file:
             file.write(content)
 
     def move_to(self, target: "Location") -> None:
-        if self._is_object_store and self.is_folder():  # they have no folders to rename
+        if not self._is_object_store:
+            self.filesystem.move(self.path, target.path)
+        elif self.is_folder():  # they have no renames
             for child in self.children():
                 child.move_to(target / child.name)
         else:
-            self.filesystem.move(self.path, target.path)
+            self.filesystem.copy_file(self.path, target.path)
+            self.filesystem.delete_file(self.path)
 
     def delete(self) -> None:
         if self.is_folder():

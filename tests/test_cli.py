@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from mtm.commands import job
-from tests.commands import refusal, snapshot, succeed
+from tests.commands import mtm, refusal, snapshot, succeed
 
 TRAIN = "train --input posts.csv --output run"
 
@@ -77,3 +77,11 @@ def test_help_loads_neither_spark_nor_numba():
     shown = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--dictionary" in shown.stdout and "mtm.config" in shown.stderr
     assert "pyspark" not in shown.stderr and "numba" not in shown.stderr
+
+
+def test_storage_that_times_out_is_a_fault_to_retry(folder, monkeypatch):
+    def time_out(_):
+        raise OSError("AWS Error NETWORK_CONNECTION")
+
+    monkeypatch.setattr("mtm.read.files._expand", time_out)
+    assert mtm(*TRAIN.split()).code == 1

@@ -107,3 +107,8 @@ def test_languages_and_dictionaries_are_normalised():
 def test_a_mistake_in_the_flags_is_named(args, cause):
     with pytest.raises(UserError, match=cause):
         configured(*args.split())
+
+
+def test_a_papers_preset_brings_its_model_unless_one_is_named():
+    assert resolve_config({"preset": "peng"}).model == "cslda"
+    assert resolve_config({"preset": "hao-paul", "model": "voclink"}).model == "voclink"

@@ -7,7 +7,7 @@ from mtm.errors import UserError
 from mtm.kernels.state import Sparse, Tree
 from mtm.models.word_prior import WordPrior
 from mtm.spark import letters, scratch
-from mtm.storage import Location
+from mtm.storage import Location, without_credentials
 
 
 def test_every_spelling_of_a_path_is_one_location(tmp_path, monkeypatch):
@@ -57,3 +57,11 @@ def test_a_shard_receives_only_its_own_letter(tmp_path):
     file = Location.of(tmp_path / "mail")
     letters.send(file, [Sparse.empty(rows) for rows in (3, 0, 12)])
     assert [repr(Sparse(*letters.receive(file, shard))) for shard in (2, 1)] == [repr(Sparse.empty(n)) for n in (12, 0)]
+
+
+@pytest.mark.parametrize(
+    "text, shown",
+    [("in s3://key:se/cret@bucket/a@b", "in s3://bucket/a@b"), ("hdfs://node:8020/user/a@b.org/posts.csv", None)],
+)
+def test_only_credentials_are_hidden(text, shown):
+    assert without_credentials(text) == (shown or text)

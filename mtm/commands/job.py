@@ -12,7 +12,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from mtm.config import Config
-from mtm.errors import UserError, mistake_in
+from mtm.errors import NoRoom, UserError, mistake_in
 from mtm.models.coverage import Dictionary
 from mtm.progress import Progress, log
 from mtm.read.dictionaries import read_dictionary
@@ -30,6 +30,7 @@ from mtm.spark.corpus import Corpus
 from mtm.spark.posts import StoredPosts, reject_rows
 from mtm.spark.reading import count_partitions, read_records
 from mtm.spark.session import spark_session
+from mtm.storage import without_credentials
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
 
@@ -74,6 +75,8 @@ class Job:
         previous = Run.open(config.previous, "--previous") if config.previous and command == "train" else None
         fingerprint = Fingerprint.of(command, config, _sources(command, config, splits, run or previous))
         as_finished = None
+        if previous:
+            previous.topics()  # better to miss them now than after sampling
         if previous and previous.manifest["previous"] and previous.manifest == read_manifest(output.folder):
             # The finished job has replaced the run that it started from.
             as_finished = fingerprint._replace(
@@ -91,7 +94,7 @@ class Job:
             "files": len({split.file for split in self.splits}),
             "bytes": sum(split.size for split in self.splits),
             "warnings": self.progress.warnings,
-            "config": self.config.model_dump(mode="json"),
+            "config": json.loads(without_credentials(self.config.model_dump_json())),
         }
 
     def published(self, key: str) -> Any:
@@ -138,8 +141,8 @@ class Job:
                 checkpoints.save("parts", parts)
                 yield read_records(spark, self.splits, self.config.input), parts
             except Exception as error:
-                # The work would be in the way of the corrected command, unless all that was wrong is Spark's set-up.
-                if mistake_in(error) and (spark or self.action == "start"):
+                # The work would be in the way of the corrected command, unless all that was wrong is the machine.
+                if mistake_in(error) and (self.action == "start" or (spark and not isinstance(error, NoRoom))):
                     self.output.discard()
                 raise
             self._write_last_files(started, spark.version)

@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 
 from mtm.commands.job import Job
 from mtm.config import Config
-from mtm.models.estimate import estimate_model
+from mtm.models.estimate import count_unseen_words, estimate_model
 from mtm.models.inheritance import Heritage
 from mtm.models.memory import Memory
 from mtm.progress import log, sweep_meter
@@ -44,7 +44,7 @@ def train(
 
 def _read_labels(config: Config) -> dict[str, str | None]:
     files = find_files([config.labels]) if config.labels else []
-    return {key: label for file in files for key, label in read_labels(file, config.input.encoding).items()}
+    return {key: label for file in files for key, label in read_labels(file).items()}
 
 
 def _fit_and_score(spark: SparkSession, corpus: Corpus, labels: dict[str, str | None], job: Job) -> None:
@@ -67,7 +67,7 @@ def _fit_and_score(spark: SparkSession, corpus: Corpus, labels: dict[str, str | 
 
 def _memory_needed(corpus: Corpus, config: Config) -> Memory:
     shards, words = corpus.links.shards, len(corpus.vocabulary)
-    words += len(corpus.entries) * config.translations.unseen  # at most
+    words += count_unseen_words(corpus.vocabulary, corpus.entries) if config.translations.unseen else 0
     words += len(corpus.translations.table.columns) * (config.translations.prior == "tree")
     links = sum(shards.documents) * min(config.links.max_per_document, sum(shards.documents)) * config.links.soft
     return Memory.needed(words, config.topics, shards.tokens // shards.count, links // shards.count)

@@ -40,16 +40,25 @@ def estimate_model(
     )
 
 
+def count_unseen_words(vocabulary: Vocabulary, entries: pa.Table) -> int:
+    return len(_unseen_words(vocabulary, entries)[1])
+
+
+def _unseen_words(vocabulary: Vocabulary, entries: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """The entries from a word outside the vocabulary to one inside it, and those words."""
+    entries = both_ways(entries)
+    pairs = find_pairs(vocabulary, entries)
+    usable = (pairs[:, 0] < 0) & (pairs[:, 1] >= 0)
+    listed = entries.select(["lang", "stem"]).append_column("translation", pa.array(pairs[:, 1])).filter(usable)
+    return listed, listed.group_by(["lang", "stem"], use_threads=False).aggregate([])
+
+
 def with_unseen_words(vocabulary: Vocabulary, phi: np.ndarray, entries: pa.Table) -> tuple[Vocabulary, np.ndarray]:
     """Add the dictionaries' words that only their translations were fitted for. Returns their rows of phi too.
 
     Such a word leans to the topics as its translations do on average, and is as rare as the rarest fitted word.
     """
-    entries = both_ways(entries)
-    pairs = find_pairs(vocabulary, entries)
-    usable = (pairs[:, 0] < 0) & (pairs[:, 1] >= 0)
-    listed = entries.select(["lang", "stem"]).append_column("translation", pa.array(pairs[:, 1])).filter(usable)
-    words = listed.group_by(["lang", "stem"], use_threads=False).aggregate([])
+    listed, words = _unseen_words(vocabulary, entries)
     words = words.sort_by([("lang", "ascending"), ("stem", "ascending")])
     never = np.zeros(len(words), np.int64)
     unseen = pa.table([words["lang"], words["stem"], words["stem"], never, never], schema=WORD_COUNTS)

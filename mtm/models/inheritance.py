@@ -35,6 +35,7 @@ class Heritage(NamedTuple):
 
     counts: np.ndarray  # float32 (V, earlier K)
     heads: np.ndarray  # float32 (V, earlier K); a head whose words are gone sums to less than one
+    spoken: np.ndarray  # bool (V): the word is in one of the earlier run's languages
     tokens: np.float64  # of the earlier run, in the languages of both
 
     @classmethod
@@ -44,11 +45,13 @@ class Heritage(NamedTuple):
         counts = earlier.counts[:, : earlier.topics] * still_spoken[:, None]
         now = vocabulary.find(table["lang"], table["stem"])
         moved = _moving(now, len(vocabulary))
-        return cls(moved @ counts, (moved @ heads(counts).astype(np.float32)).toarray(), counts.sum(dtype=np.float64))
+        spoken = np.isin(vocabulary.languages, earlier.vocabulary.languages)[vocabulary.language]
+        moved_heads = (moved @ heads(counts).astype(np.float32)).toarray()
+        return cls(moved @ counts, moved_heads, spoken, counts.sum(dtype=np.float64))
 
     def merged(self, merged: np.ndarray) -> "Heritage":
         moved = _moving(merged, len(merged))
-        return self._replace(counts=moved @ self.counts, heads=moved @ self.heads)
+        return self._replace(counts=moved @ self.counts, heads=moved @ self.heads, spoken=moved @ self.spoken > 0)
 
     def pseudo_counts(self, origin: np.ndarray, columns: int, tokens: int, decay: float) -> np.ndarray:
         """What topics with these origins inherit. However large the earlier run was, it cannot outweigh this one."""
@@ -78,7 +81,8 @@ def newcomers(fresh: np.ndarray, heritage: Heritage, settings: ContinuitySetting
 
     Being unlike every earlier topic is not enough, since each run from scratch divides old subjects in its own way.
     """
-    head, now = heads(fresh), fresh.sum(axis=1) / fresh.sum()
+    fresh = fresh * heritage.spoken[:, None]  # every word of an added language would look new
+    head, now = heads(fresh), fresh.sum(axis=1) / max(fresh.sum(), 1)
     before = heritage.counts.sum(axis=1) / max(heritage.tokens, 1)
     novelty = head.T @ (now > _RISE * before)
     likeness = similarities(head, csr_array(heritage.heads)).max(axis=1)

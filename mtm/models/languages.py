@@ -14,7 +14,8 @@ def choose_languages(posts: Mapping[str, int], config: Config) -> tuple[str, ...
         raise UserError("no usable post: the input has no text in any language; check it with mtm preview")
     if config.languages:
         return config.languages
-    named = {lang for source in config.dictionary_sources for lang in (source.source, source.target)}
+    sources = config.dictionary_sources if config.uses_translations else []
+    named = {lang for source in sources for lang in (source.source, source.target)}
     total, settings = sum(posts.values()), config.language
     enough = max(settings.min_share * total, min(settings.min_posts, _ALWAYS_ENOUGH * total))
     chosen = named | {lang for lang, count in posts.items() if count >= enough}

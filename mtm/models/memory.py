@@ -1,4 +1,4 @@
-"""How much memory the Python processes will take, from the size of the corpus. docs/sizing.md checks the figures."""
+"""How much memory the Python processes will take, from the size of the corpus."""
 
 from typing import NamedTuple
 

@@ -3,7 +3,6 @@
 from mtm.errors import UserError
 from mtm.read.csv_files import DELIMITERS, csv_rows, find_header
 from mtm.read.files import InputFile
-from mtm.read.heads import read_head
 from mtm.read.records import BadRecord
 from mtm.read.streams import open_text
 from mtm.read.values import fold_name
@@ -12,17 +11,19 @@ MAX_LABEL_BYTES = 2**24
 _KEY, _LABEL = fold_name("topic_key"), fold_name("label")
 
 
-def read_labels(file: InputFile, encoding: str) -> dict[str, str | None]:
+def read_labels(file: InputFile) -> dict[str, str | None]:
     """Each key's label. An empty cell takes a topic's label away."""
     if file.size > MAX_LABEL_BYTES:
         raise UserError(f"the labels {file.name} are over {MAX_LABEL_BYTES // 2**20} MB: check the path")
-    header = find_header(
-        read_head(file, encoding), DELIMITERS, lambda names: {_KEY, _LABEL} <= {*map(fold_name, names)}
-    )
+    try:
+        head = file.location.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"the labels {file.name} are not UTF-8: save them as CSV UTF-8") from None
+    header = find_header(head, DELIMITERS, lambda names: {_KEY, _LABEL} <= {*map(fold_name, names)})
     if not header:
         raise UserError(f"the labels {file.name} have no header: start with the line topic_key,label")
     labels: dict[str, str | None] = {}
-    with open_text(file.location, encoding) as text:
+    with open_text(file.location, "utf-8") as text:
         for line, row in csv_rows(text, header):
             if isinstance(row, BadRecord):
                 raise UserError(f"{file.name}:{line}: {row.reason}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from mtm.errors import UserError
+from mtm.errors import UserError, may_pass
 from mtm.logs import log
 from mtm.read.builder import PostBuilder
 from mtm.read.files import InputFile, find_files
@@ -63,7 +63,7 @@ def read_split(split: Split, settings: InputSettings) -> Iterator[Post | Reject]
         layout = find_layout(file, settings)
     except UserError as error:
         if isinstance(error.__cause__, OSError):  # the storage failed, not the file: let the task be retried
-            raise
+            raise error.__cause__ if may_pass(error.__cause__) else error from None
         yield BadRecord(f"the whole file is unread: {error}").at(file.name, 1)
         return
     builder = PostBuilder(file, settings, layout.platform, layout.date_order)

@@ -15,7 +15,7 @@ from mtm.read.settings import InputSettings
 OUTSIDE = "outside the time window"  # the reason of a record whose `position` is the number of such posts
 _UNDATED = "no time, which --since and --until need; name its column with --created-at-column"
 _UNITS = ("year", "month", "day", "hour")
-_DATE_KEY = re.compile(r"(.*_)?(date|day|month)|dt|ds|ymd")
+_DATE_KEY = re.compile(r"(created_)?(date|day|month)|dt|ds|ymd")
 _DATE = re.compile(r"((?:19|20)\d\d)-?(\d\d)(?:-?(\d\d))?")
 _DATE_FOLDERS = re.compile(r"(?:^|/)((?:19|20)\d\d)[-/](\d\d)(?:[-/](\d\d))?(?:/|$)")
 

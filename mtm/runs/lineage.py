@@ -26,7 +26,7 @@ def trace_lineage(
     A topic that started from an earlier one continues it only if it ended near it.
     """
     words = _top_words(model)
-    earlier = sorted(previous.table("topics").to_pylist(), key=lambda row: row["topic"]) if previous else []
+    earlier = previous.topics() if previous else []
     earlier_words = _top_words(previous.model) if previous else []
     similar = _similarities(model, previous.model) if previous else np.zeros((model.topics, 0))
     ancestry = f"{previous.identity} {previous.generation}" if previous else ""
@@ -69,9 +69,9 @@ def _top_words(model: Model) -> list[_Words]:
 
 def _similarities(model: Model, earlier: Model) -> np.ndarray:
     """In the languages that both runs have."""
-    shared = np.isin(model.vocabulary.languages, earlier.vocabulary.languages)[model.vocabulary.language]
-    now = heads(model.counts[:, : model.topics] * shared[:, None])
-    return similarities(now, csr_array(Heritage.of(earlier, model.vocabulary).heads)).clip(0, 1)
+    heritage = Heritage.of(earlier, model.vocabulary)
+    now = heads(model.counts[:, : model.topics] * heritage.spoken[:, None])
+    return similarities(now, csr_array(heritage.heads)).clip(0, 1)
 
 
 def _key(ancestry: str, topic: int, words: _Words) -> str:

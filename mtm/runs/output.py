@@ -1,13 +1,12 @@
 """An output folder's life: claimed, built in `_mtm_work/`, and published by renames with `_SUCCESS` last."""
 
-import errno
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import Any, Literal
 
-from mtm.errors import Busy, UserError
+from mtm.errors import Busy, UserError, may_pass
 from mtm.runs.checkpoints import Checkpoints
 from mtm.runs.fingerprint import Fingerprint
 from mtm.runs.folder import MANIFEST, MODEL, SUCCESS, read_manifest
@@ -106,7 +105,7 @@ class Output:
             try:
                 stack.enter_context(self._lock)
             except OSError as error:
-                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                if may_pass(error):
                     raise
                 raise UserError(f"cannot write to {self.folder} ({error}): choose another --output") from None
             try:
@@ -118,7 +117,8 @@ class Output:
 
     def _leave(self) -> None:
         """Remove the work folder if nothing is left in it, not even another job's claim."""
-        if not self.work.exists() or (self.work / _JOB).exists() or (self.work / _LOCK).children():
+        claims = (claim for claim in (self.work / _LOCK).children() if not claim.name.startswith("."))
+        if not self.work.exists() or (self.work / _JOB).exists() or any(claims):
             return
         self.work.delete()
         if not self._existed and self.folder.exists() and not self.folder.children():

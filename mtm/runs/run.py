@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 from pydantic import ValidationError
 
 from mtm.config import Config
-from mtm.errors import UserError
+from mtm.errors import UserError, may_pass
 from mtm.models.model import Model
 from mtm.runs.folder import MANIFEST, MODEL, SUCCESS
 from mtm.runs.model_files import read_model
@@ -50,6 +51,8 @@ class Run:
                 "upgrade mtm, or train again"
             ) from None
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            if may_pass(error):
+                raise
             raise UserError(f"the run {location} is damaged ({error}): restore it, or train again") from None
         return cls(folder, manifest)
 
@@ -66,6 +69,13 @@ class Run:
     @cached_property
     def model(self) -> Model:
         return read_model(self.folder / MODEL)
+
+    def topics(self) -> list[dict[str, Any]]:
+        """The rows of `topics/`, in order."""
+        with suppress(FileNotFoundError, pa.ArrowInvalid):
+            if len(rows := self.table("topics")) == self.manifest["config"]["topics"]:
+                return rows.sort_by("topic").to_pylist()
+        raise UserError(f"the run {self.folder} is damaged (topics/ is not whole): restore it, or train again")
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         return pq.read_table((self.folder / name).path, filesystem=self.folder.filesystem, columns=columns)

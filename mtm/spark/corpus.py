@@ -48,7 +48,8 @@ def read_posts(
     if counts["superseded"]:
         progress.warn(
             f"{counts['superseded']:,} records lost to a later post with their id and are in rejected/; "
-            "if the ids of different files collide, set input.prefix_ids"
+            "if the ids of different files collide, set input.prefix_ids; "
+            "if a spreadsheet rounded them, pass --id-column ''"
         )
     _check_gates(posts, config)
     return posts
@@ -62,6 +63,9 @@ def prepare_corpus(
     posts = read_posts(records, analyzer, config, output, parts, progress)
     languages = choose_languages(posts.languages, config)
     log.info("languages: %s", ", ".join(f"{lang} ({posts.languages[lang]:,} distinct posts)" for lang in languages))
+
+    if config.input.token_tags_column and not posts.tags & set(languages):
+        progress.warn(f"no tag in {config.input.token_tags_column} is one of {', '.join(languages)}, so none is used")
 
     def choose_words() -> tuple[Analyzer, pa.Table, Vocabulary, Translations, int]:
         analyzer = Analyzer(config.text, config.language, LanguageProfile(languages, restricted))
@@ -101,7 +105,7 @@ def _check_gates(posts: StoredPosts, config: Config) -> None:
     counts, limit = posts.counts, config.input.max_rejected_share
     unread, records = (
         counts["rejected"] - counts["superseded"],
-        counts["posts"] + counts["duplicates"] + counts["rejected"],
+        sum(counts[name] for name in ("posts", "duplicates", "rejected", "outside_window")),
     )
     if unread > limit * records:
         raise UserError(

@@ -8,7 +8,7 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from mtm.errors import UserError
+from mtm.errors import NoRoom
 from mtm.models.memory import Memory
 from mtm.progress import log
 from mtm.spark.tasks import run_tasks
@@ -34,7 +34,7 @@ def check_memory(spark: SparkSession, needed: Memory, tasks: int, enforce: bool)
         ("an executor", executor, room, f"{smaller}, or {more}"),
     ):
         if enforce and wanted > there:
-            raise UserError(
+            raise NoRoom(
                 f"Python would need about {_size(wanted)} on {place}, and has {_size(there)}: {mend} "
                 "(sampler.check_memory=false tries all the same)"
             )

@@ -22,6 +22,7 @@ from mtm.spark.identity import SUPERSEDED, assign_documents, resolve_ids
 from mtm.spark.tasks import Batches, consume_partitions
 from mtm.storage import Location
 from mtm.text.analyzer import Analyzer
+from mtm.text.tags import normalize_tag
 
 _RESOLVED = pa.schema(
     [
@@ -45,6 +46,7 @@ class StoredPosts:
     parts: int
     counts: Counter[str] = field(default_factory=Counter)
     languages: Counter[str] = field(default_factory=Counter)  # of the posts that are trained on
+    tags: set[str | None] = field(default_factory=set)  # the languages that token tags name
     example_reject: str | None = None
 
     def file(self, part: int) -> Location:
@@ -68,6 +70,7 @@ def store_posts(records: DataFrame, analyzer: Analyzer, config: Config, output: 
     ):
         stored.counts.update(part.counts)
         stored.languages.update(part.languages)
+        stored.tags |= part.tags
         stored.example_reject = stored.example_reject or part.example_reject
     return stored
 
@@ -92,6 +95,7 @@ def _store(
                 scratch_file.write_batch(posts.append_column("guess", guesses).select(STORED_POSTS.names))
                 posts_file.write_table(post_rows(posts, config))
                 stored.languages.update(guesses.filter(posts["fitted"]).drop_null().to_pylist())
+                stored.tags.update(map(normalize_tag, posts["token_tags"].flatten().unique().to_pylist()))
             unread = rejects.filter(pc.not_equal(rejects["reason"], SUPERSEDED))
             stored.counts.update(
                 posts=len(posts),

@@ -23,7 +23,7 @@ from mtm.spark.links import Links
 from mtm.spark.rounds import LIKELIHOOD_UNITS, State, finish_shard, sample_shard
 from mtm.spark.starting import start_shard, warm_up
 from mtm.spark.tasks import run_tasks, sum_tasks
-from mtm.storage import Location
+from mtm.storage import Location, without_credentials
 
 
 @dataclass
@@ -51,6 +51,8 @@ class Chain:
     ) -> "Chain":
         """Run the warm start, and give every token a topic."""
         shards = links.shards
+        # Checkpoints hold the schedule, and a URI may hold a secret.
+        config = Config.model_validate_json(without_credentials(config.model_dump_json()))
         schedule = Schedule(config, shards.tokens, shards.count)
         hyper = Hyperparameters.initial(config.priors, config.topics, len(shards.documents))
         state = State(links, schedule, hyper, schedule.warm_sweeps)

@@ -13,11 +13,12 @@ from mtm.text.frequencies import accented_spellings, common_words
 from mtm.text.memo import ArrayMemo, Memo
 from mtm.text.normal import DOTLESS_I, fold, lower, normalize
 from mtm.text.plain import ACRONYMS, plain_words
-from mtm.text.scanner import SYMBOL
+from mtm.text.scanner import SYMBOL, Scanner
 from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
 from mtm.text.settings import TextSettings
 from mtm.text.stems import stemmer
 from mtm.text.stop_words import fillers, function_words, is_laughter
+from mtm.text.tags import normalize_tag
 
 LONGEST_WORD = 100
 _STRETCH = re.compile(r"([^\W\d])\1{2,}")
@@ -28,7 +29,7 @@ _QUANTITY = re.compile(
     r"|[第这那每哪]?[一二两三四五六七八九十几百千万亿]+[个位件条次只项种张名场句份封些段篇首部本块台颗座群堆间]?"
 )
 _ONE_LETTER = regex.compile(r"[^\p{Han}\p{Hangul}]\p{Mn}*|\p{Hiragana}{1,2}")
-_FOR_ONE_LANGUAGE = re.compile(r"([a-z]{2,3}):(.+)")
+_FOR_ONE_LANGUAGE = re.compile(r"([A-Za-z]{2,3}):(.+)")
 _ENGLISH_CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)$")
 
 
@@ -152,12 +153,14 @@ class _Rules:
 
     @cached_property
     def _own_stop_words(self) -> set[str]:
-        words = set()
+        """Entries are split as posts are, so `covid-19` stops the word that a post would give."""
+        words, scanner = set(), Scanner(self._settings)
         for line in self._settings.extra_stop_words:
-            scoped = _FOR_ONE_LANGUAGE.fullmatch(line.strip())
-            if not scoped or scoped[1] == self._lang:
-                words.update(re.split(r"[\s,;]+", (scoped[2] if scoped else line).replace("#", " ")))
-        return {normalize(word, self._lang) for word in words if word}
+            entry = line.partition(" # ")[0].strip()
+            scoped = _FOR_ONE_LANGUAGE.fullmatch(entry)
+            if not scoped or normalize_tag(scoped[1]) == self._lang:
+                words.update(scanner.scan(scoped[2] if scoped else entry, self._lang).forms)
+        return {normalize(word.lstrip(f"#{SYMBOL}"), self._lang) for word in words}
 
     @cached_property
     def _own_stop_stems(self) -> frozenset[str]:

@@ -15,7 +15,7 @@ def topics(*subjects, sizes=None):
 
 
 def heritage_of(counts):
-    return Heritage(counts, heads(counts).toarray(), counts.sum())
+    return Heritage(counts, heads(counts).toarray(), np.ones(len(counts), bool), counts.sum())
 
 
 def test_similarity_is_the_bhattacharyya_coefficient():
@@ -29,6 +29,11 @@ def test_only_a_new_subject_is_a_newcomer_unless_there_is_room():
     assert newcomers(topics([1, 2], regrouped, new), heritage, ContinuitySettings()).tolist() == [2]
     more = topics([1, 2], regrouped, new, [4, 5], [7, 8])
     assert newcomers(more, heritage, ContinuitySettings()).tolist() == [1, 2]
+
+
+def test_the_words_of_an_added_language_make_no_new_subject():
+    heritage = heritage_of(topics([0], [1]))._replace(spoken=np.arange(12) < 2)
+    assert not len(newcomers(topics([0, 2, 3, 4, 5], [1, 6, 7, 8, 9]), heritage, ContinuitySettings()))
 
 
 @pytest.mark.parametrize(

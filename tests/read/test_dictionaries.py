@@ -171,3 +171,9 @@ def test_real_dictionaries(real_formats, name, target, at_least, pair):
     assert pair in dictionary.pairs and len(dictionary.pairs) >= at_least
     assert dictionary.rejects == []
     assert [word for entry in dictionary.pairs for word in entry if set(word) & set("{}[]()<>")] == []
+
+
+def test_a_cell_may_list_synonyms(tmp_path):
+    (tmp_path / "words.tsv").write_text("rain\tlluvia, chubasco\nkid; child\tniño\n", encoding="utf-8")
+    pairs = read_dictionary(str(tmp_path / "words.tsv"), "en", "es").pairs
+    assert set(pairs) == {("rain", "lluvia"), ("rain", "chubasco"), ("kid", "niño"), ("child", "niño")}

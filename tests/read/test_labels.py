@@ -7,7 +7,7 @@ from mtm.read.labels import read_labels
 
 def labels_of(folder, content):
     (folder / "labels.csv").write_bytes(content)
-    return read_labels(find_files([str(folder)])[0], "utf-8")
+    return read_labels(find_files([str(folder)])[0])
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_the_usual_ways_of_saving_give_one_result(tmp_path, content):
         (b"topic_key,label\nt1,Football\nt1,Rain\n", ":3: the topic t1 has two labels"),
         (b"topic_key,label\n,Football\n", ":2: no topic_key"),
         (b"topic_key,label\nt1,Football, league\n", "put quotes"),
-        ("topic_key,label\nt1,Fútbol\n".encode("cp1252"), "--encoding"),
+        ("topic_key,label\nt1,Fútbol\n".encode("cp1252"), "not UTF-8"),
     ],
 )
 def test_a_doubtful_file_is_refused(tmp_path, content, cause):

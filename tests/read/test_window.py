@@ -30,6 +30,7 @@ DAY = {"input.since": "2024-01-31", "input.until": "2024-02-01"}
         ("export-2023-05-05", True),
         ("day=31", True),
         ("date=2024-13-45", True),
+        ("ingest_date=2024-02-01", True),
         ("batch=20230101", True),
     ],
 )

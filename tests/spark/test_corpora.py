@@ -1,5 +1,7 @@
 """Corpora of unusual shapes, and the papers' presets."""
 
+from pathlib import Path
+
 import pytest
 
 from mtm.runs.run import Run
@@ -117,3 +119,12 @@ def test_averaged_counts_still_sum_to_the_tokens(tmp_path):
     model = Run.open(str(train(tmp_path, planted_posts(), *flags, settings=settings))).model
     assert model.counts.sum(axis=1) == pytest.approx(model.vocabulary.counts, rel=1e-5)
     assert (model.counts % 1 > 0).any()
+
+
+def test_one_run_accounts_for_every_record_of_the_real_dumps(tmp_path):
+    dumps = Path(__file__).resolve().parents[3] / "shared/data/formats/dumps"
+    if not dumps.is_dir():
+        pytest.skip("the real samples are not beside the checkout")
+    succeed("train", "--input", dumps, "--sweeps", 20, "--output", tmp_path)
+    found = len(rows(tmp_path, "doc_topics")) + manifest(tmp_path)["counts"]["duplicates"]
+    assert found + len(rows(tmp_path, "rejected")) == 821 + 1  # their posts, and a cut line

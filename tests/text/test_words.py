@@ -81,6 +81,7 @@ def test_each_script_run_has_its_own_rules():
         ("the storm", {"stop_words": False}, "the storm"),
         ("the storm wind rain", {"max_words": 2}, "storm wind"),
         ("Storms wind rain", {"extra_stop_words": ("#STORM", "es:wind", "en:rain")}, "wind"),
+        ("COVID-19 storm wind rain", {"extra_stop_words": ("covid-19", '"storm" # not wind', "ENG:rain")}, "wind"),
     ],
 )
 def test_social_text(text, settings, expected):

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from mtm.read.dictionary_formats.base import Entry, Request
 from mtm.read.records import BadRecord
@@ -13,6 +14,7 @@ _SEPARATORS = ("\t", HUNALIGN, ";", ",", "|")
 _SCORE = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _SOURCE_NAMES, _TARGET_NAMES = ("source", "src", "word"), ("target", "tgt", "trg", "translation")
 _MAX_HEADER_LINE = 10
+_SYNONYMS, _MOST_SYNONYMS = re.compile(r"[,;]\s+"), 50
 
 
 def separator_of(sample: list[str]) -> str:
@@ -38,10 +40,12 @@ def read(request: Request, separator: str) -> Iterator[Entry]:
         if len(cells) <= max(source_at, target_at) or not (cells[source_at] and cells[target_at]):
             yield number, BadRecord("no word and translation; put a tab between the two", line)
         elif len(cells) > width and not all(_SCORE.fullmatch(cell) for cell in cells[width:]):
-            yield number, BadRecord(f"{len(cells)} columns; put one tab between a word and one translation", line)
+            mend = "keep a word and one translation, or name the two columns in a header"
+            yield number, BadRecord(f"{len(cells)} columns; {mend}", line)
         else:
             started = True
-            yield number, (cells[source_at], cells[target_at])
+            sides = (_SYNONYMS.split(cells[side], _MOST_SYNONYMS) for side in (source_at, target_at))
+            yield from ((number, (word, translation)) for word, translation in product(*sides))
 
 
 def _cells(line: str, separator: str) -> list[str]:
