@@ -53,9 +53,9 @@ def bare(path: Path) -> int:
     return posts
 
 
-def with_mtm(path: Path, analyzer: Analyzer | None) -> int:
+def with_mtm(path: Path, analyzer: Analyzer | None, lang_column: str | None = None) -> int:
     """What a Spark task does to a file, up to the Arrow batches of words."""
-    settings = InputSettings()
+    settings = InputSettings(lang_column=lang_column)
     posts = 0
     for split in plan_splits([str(path)], settings):
         for batch in read_batches(split, settings):
@@ -91,6 +91,7 @@ def report_speed(lines: list[str], folder: Path) -> None:
         "mtm, reading only": lambda: with_mtm(path, None),
         "mtm, reading and tokenising": lambda: with_mtm(path, new_analyzer(mixed=False)),
         "mtm, also finding mixed posts (the default)": lambda: with_mtm(path, new_analyzer()),
+        "mtm, also identifying each post's language": lambda: with_mtm(path, new_analyzer(), lang_column=""),
     }
     speeds = {name: posts_a_second(run) for name, run in runs.items()}
     baseline = next(iter(speeds.values()))
