@@ -162,7 +162,7 @@ def test_planted_topics_are_recovered_and_shared_where_there_is_a_bridge(trained
     if trained.model == "lda":
         assert not any(aligned)
     elif trained.model == "cslda":
-        # With no common words to take, its background takes a subject. test_corpora.py gives it some.
+        # With no common words to take, its background takes a subject. test_corpora.py tests it with none.
         assert any(aligned)
     else:
         assert subjects_of_topics(rows(trained.folder, "topic_words")) == [[0], [1], [2]]
