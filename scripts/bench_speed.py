@@ -104,14 +104,14 @@ def model_costs(model: str, posts: Path, lang: str, output: Path, added: int) ->
         corpus = prepare_corpus(records, parts, dictionaries, job.config, job.output, job.progress)
         for topics in TOPICS:
             seconds = []
-            for sweeps in (SHORT_RUN, SHORT_RUN + added):
+            for sweeps in (5, SHORT_RUN, SHORT_RUN + added):  # the first only loads the kernels
                 config = resolve_config(settings, {"topics": topics, "sweeps": sweeps})
                 language = corpus.vocabulary.language
                 chain = Chain.start(records.sparkSession, corpus.links, language, corpus.translations, config)
                 started = time.perf_counter()
                 list(chain.run())
                 seconds.append(time.perf_counter() - started)
-            yield topics, time_per_sweep(*seconds, added) / corpus.links.shards.tokens * 1e9, state_bytes(chain)
+            yield topics, time_per_sweep(*seconds[1:], added) / corpus.links.shards.tokens * 1e9, state_bytes(chain)
 
 
 def beside_lda(folder: Path, added: int) -> Iterator[dict[str, Any]]:
