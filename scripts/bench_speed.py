@@ -38,6 +38,7 @@ def time_per_sweep(short: float, long: float, added: int) -> float:
 
 def mtm_lda(posts: Path, topics: int, sweeps: int, output: Path) -> Run:
     flags = f"--model lda --shards 1 --master local[1] --topics {topics} --sweeps {sweeps} --overwrite".split()
+    flags += ["--set", "documents.max_flood_share=1"]  # so that the peer's tokens follow from the posts alone
     flags += ["--set", f"sampler.warm_sweeps={WARM_SWEEPS}", "--input", str(posts), "--output", str(output)]
     subprocess.run([sys.executable, "-m", "mtm", "train", *flags], check=True, capture_output=True)
     return Run.open(str(output))
