@@ -9,6 +9,7 @@ import argparse
 import os
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,6 @@ from tabulate import tabulate
 from watched import Watched, watch
 
 START_UP = ("spark", "dictionaries")
-LONG_SWEEPS = 5000
 
 
 def job(command: str, folder: Path, posts: int, cores: int = 2) -> list[Any]:
@@ -78,11 +78,11 @@ def _megabytes(path: Path) -> int:
     return sum(file.stat().st_size for file in [path, *path.rglob("*")]) // 2**20
 
 
-def long(folder: Path) -> None:
-    flags = [*job("train", folder, 50_000), "--shards", 2, "--sweeps", LONG_SWEEPS, "--resume"]
+def long(folder: Path, sweeps: int) -> None:
+    flags = [*job("train", folder, 50_000), "--shards", 2, "--sweeps", sweeps, "--resume"]
     whole, rows = watch(flags, folder / "whole"), []
-    for first in range(0, LONG_SWEEPS, LONG_SWEEPS // 5):
-        within = range(first + 1, first + LONG_SWEEPS // 5)
+    for first in range(0, sweeps, sweeps // 5):
+        within = range(first + 1, first + sweeps // 5)
         samples = [sample for sample in whole.samples if sample["sweep"] in within]
         sizes = {name: np.median([sample[name] for sample in samples]) for name in ("driver", "jvm", "worker", "disk")}
         pace = sweeps_a_second([logged for logged in whole.sweeps if logged[0] in within])
@@ -91,18 +91,20 @@ def long(folder: Path) -> None:
     show(rows)
     seconds = whole.manifest["seconds"]
     print(f"{whole.seconds:.0f} s in all, of which checkpoints are {seconds['checkpoints'] / whole.seconds:.1%}")
-    killed = watch(flags, folder / "killed", lambda run: run.lines[-1].get("sweep", 0) >= 0.7 * LONG_SWEEPS)
+    killed = watch(flags, folder / "killed", lambda run: run.lines[-1].get("sweep", 0) >= 0.7 * sweeps)
     resumed = watch(flags, folder / "killed")
     same = resumed.manifest["model_checksums"] == whole.manifest["model_checksums"]
     print(f"killed at sweep {killed.sweeps[-1][0]}, resuming took {resumed.seconds / whole.seconds:.0%}; same: {same}")
 
 
 def main() -> None:
-    experiments = {experiment.__name__: experiment for experiment in (links, train, long)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("experiment", choices=experiments)
+    parser.add_argument("experiment", choices=("links", "train", "long"))
+    parser.add_argument("--sweeps", type=int, default=5000, help="of the long run")
+    args = parser.parse_args()
+    experiments = {"links": links, "train": train, "long": partial(long, sweeps=args.sweeps)}
     with tempfile.TemporaryDirectory() as folder:
-        experiments[parser.parse_args().experiment](Path(folder))
+        experiments[args.experiment](Path(folder))
 
 
 if __name__ == "__main__":
