@@ -16,8 +16,7 @@ from typing import Any
 import peers
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
-from harness import corpus_file, tweets
+from harness import english_ted, tweets
 from peers import Corpus, Fit
 from perplexity import perplexity
 from tabulate import tabulate
@@ -38,16 +37,10 @@ PEERS = {
 MTM_SWEEPS = (5, 10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1600)
 
 
-def ted() -> pa.Table:
-    return pq.read_table(
-        corpus_file("ted", "zh", "train_inco"), columns=["lang", "text"], filters=[("lang", "=", "en")]
-    )
-
-
 def per_sweep(folder: Path) -> Iterator[dict[str, Any]]:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     with spark_session("peers", "local[1]"):
-        corpus = Corpus.of(ted(), folder, held_out=0)
+        corpus = Corpus.of(english_ted(), folder, held_out=0)
         for topics in (500, 1000):
             peers.mtm_lda(corpus, topics, 10, 1)  # loads the kernels
             seconds = {}
@@ -112,7 +105,7 @@ def race(data: str, table: pa.Table, folder: Path, cores: int, levelled: dict[st
 
 def convergence(folder: Path) -> Iterator[dict[str, Any]]:
     english = tweets().filter(pc.field("lang") == "en")
-    for data, table in (("tweets", english.take(list(range(0, len(english), 2)))[:POSTS]), ("ted en", ted())):
+    for data, table in (("tweets", english.take(list(range(0, len(english), 2)))[:POSTS]), ("ted en", english_ted())):
         levelled: dict[str, Any] = {}
         for cores in (2, 1):
             with peers.on_cores(cores):

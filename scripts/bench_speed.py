@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
-from harness import corpus_file, muse, tweets
+from harness import corpus_file, english_ted, muse, tweets
 from tabulate import tabulate
 
 from mtm.commands.job import Job
@@ -66,8 +66,7 @@ def tomotopy_per_sweep(documents: list[list[str]], topics: int, sweeps: int) -> 
 
 
 def beside_peer(folder: Path, added: int) -> Iterator[dict[str, Any]]:
-    ted = pq.read_table(corpus_file("ted", "zh", "train_inco"), columns=["lang", "text"], filters=[("lang", "=", "en")])
-    for name, table, sweeps in (("ted en", ted, 3 * added), ("tweets", tweets(), added)):
+    for name, table, sweeps in (("ted en", english_ted(), 3 * added), ("tweets", tweets(), added)):
         posts, documents = folder / "posts.parquet", None
         pq.write_table(table, posts)
         for topics in TOPICS:

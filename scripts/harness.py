@@ -29,6 +29,11 @@ def muse(lang: str) -> str:
     return f"en-{lang}={DATA / 'dictionaries' / f'en-{lang}.tsv'}"
 
 
+def english_ted() -> pa.Table:
+    file = corpus_file("ted", "zh", "train_inco")
+    return pq.read_table(file, columns=["lang", "text"], filters=[("lang", "=", "en")])
+
+
 def tweets() -> pa.Table:
     """The English and Spanish tweets of the sets that have a language column and no code-switching."""
     names = ("crisislex_t6", "mozetic", "semeval_emoji", "spanish_informal", "spanish_news", "umsab", "xtopic")

@@ -105,6 +105,8 @@ class Job:
         return self.output.checkpoints.once(stage, self.progress, compute)
 
     def read_dictionaries(self) -> list[Dictionary]:
+        if self.action == "nothing":
+            return []
         if self.action == "resume" and (saved := self.output.checkpoints.load("dictionaries")):
             self._dictionaries, self._dictionary_rejects, self.progress = saved
             return self._dictionaries

@@ -21,7 +21,7 @@ def link(
     if not (config.links.soft or config.links.hard):
         raise UserError(f"{config.model} has no links: choose --model joint, softlink or hardlink")
     job = Job.plan("link", config, overwrite, resume, dry_run)
-    dictionaries = job.read_dictionaries() if job.action != "nothing" else []
+    dictionaries = job.read_dictionaries()
     if dry_run:
         return job.describe()
     if job.action != "nothing":

@@ -32,7 +32,7 @@ def train(
     """Returns the counts of `run.json`, or what a dry run found."""
     job = Job.plan("train", config, overwrite, resume, dry_run)
     labels = _read_labels(config)
-    dictionaries = job.read_dictionaries() if job.action != "nothing" else []
+    dictionaries = job.read_dictionaries()
     if dry_run:
         return job.describe()
     if job.action != "nothing":
