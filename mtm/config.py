@@ -16,9 +16,11 @@ from mtm.models.settings import (
     ContinuitySettings,
     DocumentSettings,
     InferenceSettings,
+    PhraseSettings,
     PriorSettings,
     SamplerSettings,
     TranslationSettings,
+    TrendSettings,
     VocabularySettings,
 )
 from mtm.read.settings import InputSettings
@@ -58,6 +60,19 @@ class DictionarySource(NamedTuple):
         return f"{self.source}-{self.target}={self.location}"
 
 
+class SeedWords(NamedTuple):
+    name: str
+    words: tuple[tuple[str | None, str], ...]  # each with its language, if it names one
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        name, _, listed = text.partition("=")
+        words = [re.fullmatch(r"(?:([A-Za-z]{2,3}):)?(.+)", word.strip()) for word in re.split(r"[,;，、،\n]", listed)]
+        if not name.strip() or not any(words):
+            raise ValueError("give a topic's name and its words, as in weather=rain,snow,forecast")
+        return cls(name.strip(), tuple((word[1] and _language_code(word[1]), word[2]) for word in words if word))
+
+
 def _language_code(tag: str) -> str:
     code = normalize_tag(tag)
     if code is None:
@@ -74,6 +89,15 @@ class TableSettings(Section):
     """Write `tokens/`."""
     top_words: int = Field(default=100, ge=1)
     """Words per topic and language in `topic_words/`."""
+    typical_posts: int = Field(default=5, ge=1, le=100)
+    """Posts per topic and language in `typical_posts/`, and as many mixed ones."""
+
+
+class ReportSettings(Section):
+    """What `report.html` shows."""
+
+    text: bool = True
+    """Show posts. Without them, the report holds single words and figures only, and may be shared."""
 
 
 class Config(Section):
@@ -103,11 +127,14 @@ class Config(Section):
     """A run whose topics this one starts from."""
     labels: str | None = None
     """A table with the columns `topic_key` and `label`, which names topics."""
+    seed_words: tuple[str, ...] = ()
+    """Topics to steer towards, each as `weather=rain,snow,forecast`."""
 
     input: InputSettings = InputSettings()
     text: TextSettings = TextSettings()
     language: LanguageSettings = LanguageSettings()
     vocabulary: VocabularySettings = VocabularySettings()
+    phrases: PhraseSettings = PhraseSettings()
     documents: DocumentSettings = DocumentSettings()
     translations: TranslationSettings = TranslationSettings()
     links: LinkSettings = LinkSettings()
@@ -116,9 +143,11 @@ class Config(Section):
     continuity: ContinuitySettings = ContinuitySettings()
     inference: InferenceSettings = InferenceSettings()
     alignment: AlignmentSettings = AlignmentSettings()
+    trends: TrendSettings = TrendSettings()
     tables: TableSettings = TableSettings()
+    report: ReportSettings = ReportSettings()
 
-    @field_validator("inputs", "dictionaries", mode="before")
+    @field_validator("inputs", "dictionaries", "seed_words", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
@@ -127,6 +156,13 @@ class Config(Section):
     @classmethod
     def _well_formed(cls, dictionaries: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(str(DictionarySource.parse(text)) for text in dictionaries)
+
+    @field_validator("seed_words")
+    @classmethod
+    def _named_once(cls, seeds: tuple[str, ...]) -> tuple[str, ...]:
+        if len({SeedWords.parse(text).name for text in seeds}) < len(seeds):
+            raise ValueError("two lists of seed words have one name; join them")
+        return seeds
 
     @field_validator("languages", mode="before")
     @classmethod
@@ -146,7 +182,13 @@ class Config(Section):
             raise ValueError("beta cannot be learned under a translation prior: take it out of priors.learn")
         if self.links.anneal != "none" and not self.links.soft:
             raise ValueError("links.anneal needs soft links: use it with --model softlink")
+        if len(self.seed_words) > self.topics:
+            raise ValueError(f"{len(self.seed_words)} lists of seed words need a topic each: raise --topics")
         return self
+
+    @property
+    def seeds(self) -> list[SeedWords]:
+        return [SeedWords.parse(text) for text in self.seed_words]
 
     @property
     def dictionary_sources(self) -> list[DictionarySource]:
@@ -202,7 +244,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
             return key, tomllib.loads(f"value = {value}")["value"]
         except tomllib.TOMLDecodeError:
             value = value.strip("[]")  # the shell took the quotes of a list
-    if isinstance(dict(flatten(Config().model_dump())).get(key), tuple):
+    if isinstance(dict(flatten(Config().model_dump())).get(key), tuple) and key != "seed_words":
         return key, [item.strip() for item in value.split(",") if item.strip()]
     return key, value
 

@@ -49,6 +49,10 @@ def at_scale(_: Path) -> Iterator[Case]:
         yield Case("joint, approximate links", *corpus, {"links.search": "approximate"})
 
 
+def phrases(_: Path) -> Iterator[Case]:
+    return (Case("joint, phrases", *corpus, {"phrases.find": True}, SEEDS[:1]) for corpus in (*LONG, ("massive", "es")))
+
+
 def other_models(_: Path) -> Iterator[Case]:
     for model in ("lda", "softlink", "voclink", "softlink+voclink"):
         yield from (Case(model, *corpus, {"model": model}, SEEDS[:1]) for corpus in LONG)
@@ -113,6 +117,7 @@ def main() -> None:
         "default": default_model,
         "shards": four_shards,
         "scale": at_scale,
+        "phrases": phrases,
         "models": other_models,
         "dictionaries": dictionaries,
     }

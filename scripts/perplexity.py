@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtm.evaluate.switching.completion import Bags, StringModel
+from mtm.evaluate.topic_counts import completion_perplexity
 from mtm.models.hyperparameters import Hyperparameters
 from mtm.models.model import Model
 from mtm.models.settings import PriorSettings
@@ -18,9 +18,4 @@ def encode(model: Model, texts: Sequence[str], langs: Sequence[str]) -> list[np.
 
 def perplexity(weights: np.ndarray, documents: Sequence[np.ndarray]) -> float:
     """`weights` has a row for each word and a column for each topic. Alpha is 0.1 for all."""
-    phi = (weights / weights.sum(axis=0, dtype=np.float64)).astype(np.float32)
-    model = StringModel(phi[None], Hyperparameters.initial(PriorSettings(), phi.shape[1], 1), np.ones(2))
-    random = np.random.default_rng(0)
-    shuffled = [random.permutation(words) for words in documents if len(words) > 1]
-    seen, held_out = (Bags.of([words[half::2] for words in shuffled]) for half in (0, 1))
-    return float(np.exp(-model.log_probabilities(seen, held_out).mean()))
+    return completion_perplexity(weights, Hyperparameters.initial(PriorSettings(), weights.shape[1], 1), documents)

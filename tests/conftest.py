@@ -10,6 +10,18 @@ def spark():
         yield session
 
 
+@pytest.fixture(scope="session")
+def eventful(spark, tmp_path_factory):
+    """The run of tests/eventful.py. Its input and dictionaries lie beside it."""
+    from tests.commands import succeed
+    from tests.eventful import eventful_flags
+
+    folder = tmp_path_factory.mktemp("eventful")
+    inputs, flags = eventful_flags(folder)
+    succeed("train", *inputs, *flags, "--output", folder / "run")
+    return folder / "run"
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:

@@ -21,7 +21,7 @@ _BREAKDOWN_WIDTH = 72
 
 
 def add_flags(parser: flags.Parser) -> None:
-    parser.add_argument("--run", required=True, help="the output of mtm train")
+    flags.add_run_flag(parser)
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
     data = parser.add_argument_group("data to measure on")
     for flag, about in (

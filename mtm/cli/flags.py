@@ -36,6 +36,16 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
+def count(text: str) -> int:
+    if not text.strip().isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_run_flag(parser: Parser) -> None:
+    parser.add_argument("--run", required=True, help="the output of mtm train")
+
+
 def add_input_flags(parser: Parser) -> None:
     _key(parser, "--input", "inputs", "files, folders, globs or URIs", nargs="+", action="extend", metavar="PATH")
     _key(parser, "--since", "input.since", "only posts from this date or time on", metavar="2024-01-31")
@@ -43,9 +53,13 @@ def add_input_flags(parser: Parser) -> None:
     add_setting_flags(parser)
 
 
-def add_setting_flags(parser: Parser) -> None:
+def add_config_flags(parser: Parser) -> None:
     parser.add_argument("--config", metavar="FILE.toml", help="settings; flags override them")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
+
+
+def add_setting_flags(parser: Parser) -> None:
+    add_config_flags(parser)
     group = parser.add_argument_group("reading")
     _key(group, "--format", "input.format", "by default, recognised from the content", metavar="NAME")
     _key(group, "--encoding", "input.encoding", "default: utf-8", metavar="NAME")
@@ -53,13 +67,17 @@ def add_setting_flags(parser: Parser) -> None:
         _key(group, f"--{name}-column", f"input.{name.replace('-', '_')}_column", about, metavar="NAME")
 
 
-def add_output_flags(parser: Parser) -> None:
+def add_folder_flags(parser: Parser) -> None:
     _key(parser, "--output", "output", "the folder to write", metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier output of mtm")
-    parser.add_argument("--resume", action="store_true", help="go on with a stopped job; do nothing if it is finished")
-    parser.add_argument("--dry-run", action="store_true", help="check the inputs and settings, and write nothing")
     add_log_flag(parser)
     parser.add_argument("--master", metavar="URL", help="Spark's master; default: all local cores")
+
+
+def add_output_flags(parser: Parser) -> None:
+    add_folder_flags(parser)
+    parser.add_argument("--resume", action="store_true", help="go on with a stopped job; do nothing if it is finished")
+    parser.add_argument("--dry-run", action="store_true", help="check the inputs and settings, and write nothing")
     _key(parser, "--keep-columns", "input.keep_columns", "columns to copy to posts/", type=_names, metavar="A,B")
 
 
@@ -80,14 +98,35 @@ def add_corpus_flags(parser: Parser) -> None:
     add_dictionary_flag(parser)
     _key(parser, "--model", "model", f"{', '.join(MODELS)} (the default)", metavar="NAME")
     _key(parser, "--preset", "preset", f"a paper's own settings: {' or '.join(PRESETS)}", metavar="NAME")
+    _key(parser, "--phrases", "phrases.find", "model phrases such as 'new york' as one word", action="store_true")
     _key(parser, "--shards", "shards", "default: by the size of the corpus", metavar="N")
 
 
+def _number(parser: Parser, name: str, metavar: str) -> None:
+    _key(parser, f"--{name}", name, f"default: {Config.model_fields[name].default}", metavar=metavar)
+
+
+def add_chain_flags(parser: Parser) -> None:
+    _number(parser, "sweeps", "N")
+    _number(parser, "seed", "S")
+    about = "steer a topic towards these words, and name it; may be repeated"
+    _key(parser, "--seed-words", "seed_words", about, action="append", metavar="NAME=WORD,WORD")
+
+
 def add_sampling_flags(parser: Parser) -> None:
-    for name, metavar in (("topics", "K"), ("sweeps", "N"), ("seed", "S")):
-        _key(parser, f"--{name}", name, f"default: {Config.model_fields[name].default}", metavar=metavar)
+    _number(parser, "topics", "K")
+    add_chain_flags(parser)
     _key(parser, "--previous", "previous", "start from this run's topics, and keep their keys", metavar="RUN")
+    add_labels_flag(parser)
+    add_report_text_flag(parser)
+
+
+def add_labels_flag(parser: Parser) -> None:
     _key(parser, "--labels", "labels", "a table that names topics: topic_key,label", metavar="FILE")
+
+
+def add_report_text_flag(parser: Parser) -> None:
+    _key(parser, "--no-report-text", "report.text", "leave the posts out of the report", action="store_false")
 
 
 def add_tokens_flag(parser: Parser) -> None:

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mtm.cli import evaluate, flags
+from mtm.cli import evaluate, flags, reading_runs, tune
 from mtm.config import Config, flatten
 from mtm.errors import Busy, UserError, mistake_in
 from mtm.logs import log, log_to_stderr
@@ -78,8 +78,15 @@ def build_parser() -> flags.Parser:
     job = (flags.add_input_flags, flags.add_output_flags)
     fitting = (*job, flags.add_corpus_flags, flags.add_sampling_flags, flags.add_tokens_flag)
     command("train", "find topics, and write a run folder", _train, *fitting)
-    infer = command("infer", "score posts with a run's topics", _infer, *job, flags.add_tokens_flag)
-    infer.add_argument("--run", required=True, help="the output of mtm train")
+    command("infer", "score posts with a run's topics", _infer, flags.add_run_flag, *job, flags.add_tokens_flag)
+    for name, about, action, own_flags in (
+        ("topics", "print a run's topics", reading_runs.topics, reading_runs.add_topics_flags),
+        ("search", "find posts in every language about a text", reading_runs.search, reading_runs.add_search_flags),
+        ("report", "write a run's report.html again", reading_runs.report, reading_runs.add_report_flags),
+    ):
+        command(name, about, action, flags.add_run_flag, own_flags)
+    tuning = (flags.add_input_flags, flags.add_corpus_flags, tune.add_flags)
+    command("tune", "compare several numbers of topics on a sample", tune.tune, *tuning)
     command("link", "link similar documents across languages", _link, *job, flags.add_corpus_flags)
     reading = (flags.add_input_flags, flags.add_languages_flag)
     preview = command("preview", "show how posts are read and split into words, without Spark", _preview, *reading)
@@ -103,7 +110,7 @@ def _train_and_show(config: Config, args: argparse.Namespace) -> None:
         print(json.dumps(result))
     else:
         assert config.output
-        log.info("the run is in %s", config.output)
+        log.info("the run is in %s: open its report.html in a browser", config.output)
         print(format_topics(Run.open(config.output)))
 
 

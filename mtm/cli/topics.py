@@ -1,35 +1,52 @@
 """A run's topics, side by side per language."""
 
+import re
 import shutil
 import sys
 from collections import defaultdict
+from typing import Any
 
 from tabulate import tabulate
 
 from mtm.runs.run import Run
+from mtm.summary.naming import topic_names
 
-_WORDS = 8
 _MOST_SIDE_BY_SIDE = 3
 _NARROWEST_LIST, _OTHER_COLUMNS = 24, 26
 
 
-def format_topics(run: Run) -> str:
+def one_line(text: str | None) -> str:
+    """With no character that a terminal would obey."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+", " ", text or "").strip()
+
+
+def describe_topics(run: Run, count: int) -> list[dict[str, Any]]:
+    """The rows of `topics/`, the largest first, each with its `name` and with `count` `words` in each language."""
     words: dict[tuple[int, str], list[str]] = defaultdict(list)
     for row in run.table("topic_words").to_pylist():
-        if row["rank"] <= _WORDS:
+        if row["rank"] <= count:
             words[row["topic"], row["lang"]].append(row["word"])
-    topics = sorted(run.table("topics").to_pylist(), key=lambda topic: -topic["share"])
-    languages = [entry["lang"] for entry in topics[0]["language_shares"]]
+    topics = run.topics()
+    for topic, name in zip(topics, topic_names(run, {}), strict=True):
+        lists = {part["lang"]: words[topic["topic"], part["lang"]] for part in topic["language_shares"]}
+        topic |= {"name": name, "words": lists}
+    return sorted(topics, key=lambda topic: -topic["share"])
+
+
+def format_topics(run: Run, count: int = 8) -> str:
+    topics = describe_topics(run, count)
+    languages = list(topics[0]["words"])
     stacked = len(languages) > _MOST_SIDE_BY_SIDE
+    has_phrases = any(" " in word for topic in topics for words in topic["words"].values() for word in words)
     rows = []
     for topic in topics:
-        lists = [" ".join(words[topic["topic"], lang]) or "-" for lang in languages]
+        lists = [(", " if has_phrases else " ").join(words) or "-" for words in topic["words"].values()]
         if not topic["aligned"] and len(languages) > 1:
             # Its lists need not be about one subject, so say how much of it each is.
             lists = [
                 f"({part['share']:.0%}) {text}" for part, text in zip(topic["language_shares"], lists, strict=True)
             ]
-        name = " ".join([str(topic["topic"]), *(topic["label"] or "").split()])
+        name = f"{topic['topic']} {one_line(topic['label'])}".strip()
         head = [name, f"{topic['share']:.1%}", "yes" if topic["aligned"] else "no"]
         if stacked:
             rows += [[*(head if n == 0 else [""] * 3), languages[n], text] for n, text in enumerate(lists)]

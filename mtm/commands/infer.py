@@ -44,7 +44,7 @@ def _score(job: Job, run: Run, master: str | None) -> None:
         posts = read_posts(records, run.model.first_analyzer, config, job.output, parts, job.progress)
         if posts.counts["rejected"] and not posts.counts["posts"]:
             raise UserError(f"no record could be read, such as {posts.example_reject}")
-        tally = job.once("score", lambda: score_posts(spark, posts, model, config, staged, analysed=False))
+        tally = job.once("score", lambda: score_posts(spark, posts, model, config, staged, None)[0])
         job.note_posts(posts)
         job.note_scores(tally)
         if (unseen := job.manifest["unseen_share"]) > config.input.max_unseen_share:

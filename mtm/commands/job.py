@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 from mtm.config import Config
 from mtm.errors import NoRoom, UserError, mistake_in
@@ -27,6 +27,7 @@ from mtm.runs.post_tables import posts_schema
 from mtm.runs.run import Run
 from mtm.runs.schemas import FORMAT_VERSION
 from mtm.spark.corpus import Corpus
+from mtm.spark.frames import check_frame, count_frame_partitions, frame_records
 from mtm.spark.posts import StoredPosts, reject_rows
 from mtm.spark.reading import count_partitions, read_records
 from mtm.spark.session import spark_session
@@ -47,8 +48,10 @@ class Job:
     fingerprint: Fingerprint
     action: Action
     previous: Run | None = None
+    frame: DataFrame | None = None
     progress: Progress = field(default_factory=Progress)
     manifest: dict[str, Any] = field(default_factory=dict)
+    _started: datetime = field(default_factory=lambda: datetime.now(UTC))
     _dictionaries: list[Dictionary] = field(default_factory=list)
     _dictionary_rejects: list[Reject] = field(default_factory=list)
 
@@ -61,14 +64,18 @@ class Job:
         resume: bool = False,
         dry_run: bool = False,
         run: Run | None = None,
+        frame: DataFrame | None = None,
     ) -> "Job":
-        """`run` is the one that scores the posts."""
-        if not config.inputs or not config.output:
+        """`run` is the one that scores the posts. A `frame` of posts stands for the input files."""
+        if frame is not None:
+            check_frame(frame, config.input)
+            config = config.model_copy(update={"inputs": ()})
+        elif not config.inputs or not config.output:
             raise UserError(f"mtm {command} needs --{'output' if config.inputs else 'input'}")
         posts_schema(config)
         config = config.model_copy(update={"text": config.text.resolved()})
         assert config.output
-        splits = plan_splits(config.inputs, config.input)
+        splits = plan_splits(config.inputs, config.input) if frame is None else []
         output = Output(config.output, overwrite, resume)
         if not dry_run:
             output.recover()
@@ -82,7 +89,8 @@ class Job:
             as_finished = fingerprint._replace(
                 sources=fingerprint.sources | {_PREVIOUS: [previous.manifest["previous"]["identity"]]}
             )
-        job = cls(command, config, output, splits, fingerprint, output.action_for(fingerprint, as_finished), previous)
+        action = output.action_for(fingerprint, as_finished)
+        job = cls(command, config, output, splits, fingerprint, action, previous, frame)
         if job.action == "nothing":
             log.info("%s is finished already, from the same input and settings", config.output)
         return job
@@ -120,7 +128,7 @@ class Job:
                 elif config.languages and not {source.source, source.target} <= set(config.languages):
                     self.progress.warn(f"the dictionary {source} is ignored: --languages lacks one of its languages")
                 else:
-                    dictionaries.append(Dictionary.of(source, file.pairs, analyzer))
+                    dictionaries.append(Dictionary.of(source, file.pairs, analyzer, config.phrases.find))
                     self._dictionary_rejects += file.rejects
         if rejects := self._dictionary_rejects:
             self.progress.warn(f"{len(rejects):,} dictionary lines are in rejected/, such as {rejects[0]}")
@@ -129,42 +137,52 @@ class Job:
     @contextmanager
     def running(self, master: str | None) -> Iterator[tuple[DataFrame, int]]:
         """Yields the input's records and a number of partitions for them. Publishes the output at the end."""
-        started, spark, checkpoints = datetime.now(UTC), None, self.output.checkpoints
+        spark, checkpoints = None, self.output.checkpoints
         with self.output.building(self.fingerprint, self.action), ExitStack() as stack:
             try:
                 if self._dictionaries and self.action == "start":
                     with self.progress.timed("checkpoints"):
                         checkpoints.save("dictionaries", (self._dictionaries, self._dictionary_rejects, self.progress))
-                with self.progress.stage("spark"):
-                    size = sum(split.size for split in self.splits)
-                    spark = stack.enter_context(spark_session(f"mtm {self.command}", master, size))
-                # With other cores, a resumed job would leave some of the first attempt's files among its own.
-                parts = checkpoints.load("parts") or count_partitions(spark, self.splits)
-                checkpoints.save("parts", parts)
-                yield read_records(spark, self.splits, self.config.input), parts
+                if self.frame is not None:
+                    spark = self.frame.sparkSession
+                    yield frame_records(self.frame, self.config.input), count_frame_partitions(self.frame)
+                else:
+                    with self.progress.stage("spark"):
+                        size = sum(split.size for split in self.splits)
+                        spark = stack.enter_context(spark_session(f"mtm {self.command}", master, size))
+                    yield self._read_files(spark)
             except Exception as error:
                 # The work would be in the way of the corrected command, unless all that was wrong is the machine.
                 if mistake_in(error) and (self.action == "start" or (spark and not isinstance(error, NoRoom))):
                     self.output.discard()
                 raise
-            self._write_last_files(started, spark.version)
+            self._write_last_files(spark.version)
 
-    def _write_last_files(self, started: datetime, spark_version: str) -> None:
+    def _read_files(self, spark: SparkSession) -> tuple[DataFrame, int]:
+        # With other cores, a resumed job would leave some of the first attempt's files among its own.
+        parts = self.output.checkpoints.load("parts") or count_partitions(spark, self.splits)
+        self.output.checkpoints.save("parts", parts)
+        return read_records(spark, self.splits, self.config.input), parts
+
+    def _write_last_files(self, spark_version: str) -> None:
         if self._dictionary_rejects:
             with part_writer(self.output.staged, "rejected", "dictionaries") as writer:
                 for batch in to_batches(self._dictionary_rejects):
                     writer.write_table(reject_rows(batch, self.config))
+        self.output.write_manifest(self.full_manifest(spark_version))
+
+    def full_manifest(self, spark_version: str) -> dict[str, Any]:
         heading = {
             "format_version": FORMAT_VERSION,
             "command": self.command,
-            "started_at": started.isoformat(timespec="seconds"),
+            "started_at": self._started.isoformat(timespec="seconds"),
             "resumed": self.action == "resume",
             "config": self.config.model_dump(mode="json"),
             "versions": {"python": platform.python_version(), "spark": spark_version} | _library_versions(),
             "seconds": self.progress.seconds,
             "warnings": self.progress.warnings,
         }
-        self.output.write_manifest(heading | self.manifest | {"fingerprint": self.fingerprint._asdict()})
+        return heading | self.manifest | {"fingerprint": self.fingerprint._asdict()}
 
     def note_posts(self, posts: StoredPosts) -> None:
         counts = {name: posts.counts[name] for name in ("posts", "rejected", "duplicates", "copies", "outside_window")}

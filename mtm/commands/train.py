@@ -1,37 +1,42 @@
-"""`mtm train`."""
+"""`mtm train`, and the estimator's `fit`."""
 
 import time
 from collections import Counter
 from typing import Any
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
+from mtm.commands.fitting import check_room, model_of, start_chain, steer
 from mtm.commands.job import Job
 from mtm.config import Config
-from mtm.models.estimate import count_unseen_words, estimate_model
-from mtm.models.inheritance import Heritage
-from mtm.models.memory import Memory
 from mtm.progress import log, sweep_meter
-from mtm.read.files import find_files
-from mtm.read.labels import read_labels
-from mtm.runs.folder import MODEL, write_part
+from mtm.read.labels import Labels, read_label_files
+from mtm.report.page import render_report
+from mtm.runs.folder import MODEL, REPORT, write_part
 from mtm.runs.lineage import trace_lineage
 from mtm.runs.model_files import write_model
+from mtm.runs.run import Run
 from mtm.runs.topic_tables import topic_tables
 from mtm.spark.corpus import Corpus, prepare_corpus
-from mtm.spark.memory import check_memory
 from mtm.spark.sampling import Chain
 from mtm.spark.scoring import score_posts
+from mtm.summary.periods import MOST_PERIODS, Periods
+from mtm.summary.survey import Survey
 
 _WORK_PER_CHECKPOINT = 50  # a round's end is not saved until sampling has taken this many times the last saving
 
 
 def train(
-    config: Config, overwrite: bool = False, master: str | None = None, resume: bool = False, dry_run: bool = False
+    config: Config,
+    overwrite: bool = False,
+    master: str | None = None,
+    resume: bool = False,
+    dry_run: bool = False,
+    frame: DataFrame | None = None,
 ) -> dict[str, Any]:
-    """Returns the counts of `run.json`, or what a dry run found."""
-    job = Job.plan("train", config, overwrite, resume, dry_run)
-    labels = _read_labels(config)
+    """Returns the counts of `run.json`, or what a dry run found. A `frame` of posts stands for the input files."""
+    job = Job.plan("train", config, overwrite, resume, dry_run, frame=frame)
+    labels = read_label_files(config.labels)
     dictionaries = job.read_dictionaries()
     if dry_run:
         return job.describe()
@@ -42,45 +47,33 @@ def train(
     return job.published("counts")
 
 
-def _read_labels(config: Config) -> dict[str, str | None]:
-    files = find_files([config.labels]) if config.labels else []
-    return {key: label for file in files for key, label in read_labels(file).items()}
-
-
-def _fit_and_score(spark: SparkSession, corpus: Corpus, labels: dict[str, str | None], job: Job) -> None:
-    config, staged = job.config, job.output.staged
-    tasks = max(corpus.links.shards.count, corpus.posts.parts)
-    memory = check_memory(spark, _memory_needed(corpus, config), tasks, config.sampler.check_memory)
+def _fit_and_score(spark: SparkSession, corpus: Corpus, labels: Labels, job: Job) -> None:
+    config, periods = job.config, Periods.choose(corpus.posts.hours, job.config.trends.period)
+    if config.trends.period not in ("auto", periods.unit):
+        job.progress.warn(f"volume is by {periods.unit}, since the posts fill over {MOST_PERIODS:,} shorter periods")
+    memory = check_room(spark, corpus, config)
     chain = _sample(spark, corpus, job)
     checksums, links, lineage = job.once("model", lambda: _stage_model(chain, corpus, labels, job))
-    tally = job.once("score", lambda: score_posts(spark, corpus.posts, staged / MODEL, config, staged, analysed=True))
-    job.note_corpus(corpus, *links)
-    job.note_scores(tally)
     job.manifest |= {
         "likelihood": [{"sweep": sweep, "log_likelihood": round(value, 6)} for sweep, value in chain.trace],
         "annealing_steps": chain.state.annealed,
         "estimated_megabytes": memory,
         "model_checksums": checksums,
+        "period": periods.unit if corpus.posts.hours else None,
     }
+    staged = Run(job.output.staged, {})
+    tally = job.once("score", lambda: _score(spark, corpus, staged, periods, config))
+    job.note_corpus(corpus, *links)
+    job.note_scores(tally)
     _note_lineage(lineage, labels, job)
-
-
-def _memory_needed(corpus: Corpus, config: Config) -> Memory:
-    shards, words = corpus.links.shards, len(corpus.vocabulary)
-    words += count_unseen_words(corpus.vocabulary, corpus.entries) if config.translations.unseen else 0
-    words += len(corpus.translations.table.columns) * (config.translations.prior == "tree")
-    links = sum(shards.documents) * min(config.links.max_per_document, sum(shards.documents)) * config.links.soft
-    return Memory.needed(words, config.topics, shards.tokens // shards.count, links // shards.count)
-
-
-def _start(spark: SparkSession, corpus: Corpus, job: Job) -> Chain:
-    heritage = Heritage.of(job.previous.model, corpus.vocabulary) if job.previous else None
-    return Chain.start(spark, corpus.links, corpus.vocabulary.language, corpus.translations, job.config, heritage)
+    staged.manifest.update(job.full_manifest(spark.version))
+    with job.progress.stage("report"):
+        (staged.folder / REPORT).write_bytes(render_report(staged, config.report.text, {}))
 
 
 def _sample(spark: SparkSession, corpus: Corpus, job: Job) -> Chain:
-    config, progress, checkpoints = job.config, job.progress, job.output.checkpoints
-    start = job.once("warm_start", lambda: _start(spark, corpus, job).checkpoint())
+    config, progress, checkpoints, steering = job.config, job.progress, job.output.checkpoints, steer(corpus, job)
+    start = job.once("warm_start", lambda: start_chain(spark, corpus, config, steering, job.previous).checkpoint())
     saved, earlier_seconds = checkpoints.load("sample") or (start, 0)
     chain, progress.seconds["sample"] = Chain.resume(spark, corpus.translations, saved), earlier_seconds
     started = due = time.perf_counter()
@@ -96,30 +89,31 @@ def _sample(spark: SparkSession, corpus: Corpus, job: Job) -> Chain:
 
 
 def _stage_model(
-    chain: Chain, corpus: Corpus, labels: dict[str, str | None], job: Job
+    chain: Chain, corpus: Corpus, labels: Labels, job: Job
 ) -> tuple[dict[str, str], list[int], dict[str, str]]:
     """Write the model and its tables. Returns its checksums, the totals of the links, and each key's status."""
     config, staged = job.config, job.output.staged
-    evidence, own_counts = chain.finish(staged), chain.mean_counts()
-    model = estimate_model(
-        own_counts + chain.inherited_counts() if job.previous else own_counts,
-        chain.prior,
-        chain.state.hyper,
-        corpus.vocabulary,
-        corpus.translations,
-        corpus.entries,
-        corpus.analyzer,
-        config,
-    )
+    evidence, model = chain.finish(staged), model_of(chain, corpus, config)
     checksums = write_model(model, staged / MODEL)
-    lineage = trace_lineage(model, job.previous, chain.origin, labels, config.continuity.min_similarity)
-    for name, table in topic_tables(model, chain.prior.by_word(own_counts), lineage, evidence, config).items():
+    seeded = {int(topic): seed.name for topic, seed in zip(chain.seeded, config.seeds, strict=True)}
+    lineage = trace_lineage(model, job.previous, chain.origin, seeded, labels, config.continuity.min_similarity)
+    for name, table in topic_tables(model, chain.prior.by_word(chain.mean_counts()), lineage, evidence, config).items():
         write_part(staged, name, 0, table)
     statuses = dict(zip(lineage["topic_key"].to_pylist(), lineage["status"].to_pylist(), strict=True))
     return checksums, evidence["links"].dense((2,), int).tolist(), statuses
 
 
-def _note_lineage(statuses: dict[str, str], labels: dict[str, str | None], job: Job) -> None:
+def _score(
+    spark: SparkSession, corpus: Corpus, staged: Run, periods: Periods, config: Config
+) -> dict[str, dict[str, int]]:
+    survey = Survey.plan(staged.model, periods, config)
+    tally, findings = score_posts(spark, corpus.posts, staged.folder / MODEL, config, staged.folder, survey)
+    for name, table in survey.tables(findings, staged.model).items():
+        write_part(staged.folder, name, 0, table)
+    return tally
+
+
+def _note_lineage(statuses: dict[str, str], labels: Labels, job: Job) -> None:
     counts, previous = Counter(statuses.values()), job.previous
     job.manifest["topics_by_status"] = {status: counts[status] for status in ("continued", "new", "retired")}
     job.manifest["previous"] = previous and {

@@ -10,6 +10,7 @@ from scipy.sparse import csc_array, csr_array
 from mtm.errors import UserError
 from mtm.evaluate.sample import Sample, read_sample
 from mtm.kernels.state import offsets_of
+from mtm.models.association import npmi
 from mtm.models.model import Model
 from mtm.models.vocabulary import POOLED
 from mtm.read.settings import InputSettings
@@ -57,17 +58,10 @@ def diversity(model: Model, count: int = TOP_WORDS) -> dict[str, float]:
 
 
 def npmi_matrix(left: csc_array, right: csc_array) -> np.ndarray:
-    """The NPMI of each left word with each right word, from two 0/1 matrices of the same documents by words.
-
-    Where the formula is undefined, for words that are together in no document or in every one, it is 0.
-    """
+    """The NPMI of each left word with each right word, from two 0/1 matrices of the same documents by words."""
     documents = left.shape[0]
     joint = (left.T @ right).toarray() / documents
-    independent = np.outer(left.sum(axis=0), right.sum(axis=0)) / documents**2
-    defined, scores = (joint > 0) & (joint < 1), np.zeros(joint.shape)
-    # Eq. 6 is printed without this minus sign.
-    scores[defined] = np.log(joint[defined] / independent[defined]) / -np.log(joint[defined])
-    return scores
+    return npmi(joint, np.outer(left.sum(axis=0), right.sum(axis=0)) / documents**2)
 
 
 def word_lists(model: Model, count: int) -> dict[str, list[np.ndarray]]:
@@ -85,12 +79,7 @@ def _longest(lists: list[np.ndarray]) -> int:
 
 
 def _occurrences(model: Model, sample: Sample) -> csr_array:
-    """Posts by words: 1 where the post has the word."""
-    encoded = model.vocabulary.encode(sample.words, alternatives=False)
-    shape = (len(sample.examples), len(model.vocabulary))
-    tokens = csr_array((np.ones(len(encoded.words)), encoded.words, encoded.offsets), shape)
-    tokens.sum_duplicates()
-    return tokens.sign()
+    return model.vocabulary.encode(sample.words, alternatives=False).occurrences(len(model.vocabulary))
 
 
 def _merge_rows(occurs: csr_array, groups: Sequence[list[int]]) -> csc_array:

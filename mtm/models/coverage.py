@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from mtm.config import DictionarySource
 from mtm.errors import UserError
-from mtm.models.translations import STEM_PAIRS, both_ways
+from mtm.models.translations import both_ways, phrase_pairs, stem_pairs
 from mtm.text.analyzer import Analyzer
 
 _UNTRANSLATED_SHOWN = 20
@@ -22,21 +22,16 @@ class Dictionary(NamedTuple):
     entries: pa.Table  # STEM_PAIRS
     reversed_sample: pa.Table  # some entries as they would be with the columns swapped
     sample: pa.Table  # the same ones as given
+    phrases: pa.Table  # the entries for phrases, if those are wanted
 
     @classmethod
-    def of(cls, source: DictionarySource, pairs: Sequence[tuple[str, str]], analyzer: Analyzer) -> "Dictionary":
-        sample = pairs[:: len(pairs) // _REVERSAL_SAMPLE + 1]
+    def of(
+        cls, source: DictionarySource, pairs: Sequence[tuple[str, str]], analyzer: Analyzer, phrases: bool
+    ) -> "Dictionary":
+        sample, how = pairs[:: len(pairs) // _REVERSAL_SAMPLE + 1], (source.source, source.target, analyzer)
         swapped = [(second, first) for first, second in sample]
-        return cls(source, *(_stem_pairs(p, source.source, source.target, analyzer) for p in (pairs, swapped, sample)))
-
-
-def _stem_pairs(pairs: Sequence[tuple[str, str]], source: str, target: str, analyzer: Analyzer) -> pa.Table:
-    """The distinct entries that have one modelled word on each side, as STEM_PAIRS."""
-    columns: list[pa.Array] = []
-    for side, lang in enumerate((source, target)):
-        columns += pa.repeat(lang, len(pairs)), analyzer.single_stems([pair[side] for pair in pairs], lang)
-    distinct = pa.table(columns, schema=STEM_PAIRS).drop_null().group_by(STEM_PAIRS.names, use_threads=False)
-    return distinct.aggregate([]).sort_by([("stem", "ascending"), ("other_stem", "ascending")])
+        entries, reversed_sample, same_sample = (stem_pairs(some, *how) for some in (pairs, swapped, sample))
+        return cls(source, entries, reversed_sample, same_sample, phrase_pairs(pairs if phrases else [], *how))
 
 
 def _has_entry(words: pa.Table, entries: pa.Table, lang: str) -> np.ndarray:

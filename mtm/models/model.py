@@ -74,6 +74,10 @@ class Model:
         # A running sum has one order on every processor.
         return Scores((weights / weights.cumsum(axis=1)[:, -1:]).astype(np.float32), encoded, inferred)
 
+    def tokens_by_language(self) -> np.ndarray:
+        """(languages, topics)."""
+        return self.vocabulary.sum_by_language(self.counts[:, : self.topics])
+
     def top_words(self, lang: str, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each topic, the likeliest of the language's words that it has tokens of, and their probabilities."""
         words = np.flatnonzero(

@@ -20,6 +20,17 @@ class VocabularySettings(Section):
     """Give all languages one vocabulary, whose language is `mul`. For `lda` only."""
 
 
+class PhraseSettings(Section):
+    """Two words that are modelled as one, such as `new york`."""
+
+    find: bool = False
+    """Find phrases in the posts, and match them to the dictionaries' entries of several words."""
+    min_count: int = Field(default=5, ge=1)
+    """The fewest occurrences of a phrase, counting each distinct text once."""
+    min_npmi: float = Field(default=0.6, ge=0, le=1)
+    """How firmly its words must hold together, unless a dictionary lists it: 0 is by chance, and 1 always."""
+
+
 class TranslationSettings(Section):
     """How dictionaries tie the languages' words together."""
 
@@ -65,6 +76,8 @@ class PriorSettings(Section):
     """VocLink: from the root to a translation pair."""
     beta_leaf: float = Field(default=100.0, ge=1e-6, le=1e6)
     """VocLink: from a pair to each of its words."""
+    seed_weight: float = Field(default=1.0, gt=0, le=100)
+    """A seed word's pseudo-count in its topic, as a multiple of its count in the corpus."""
     learn: tuple[Literal["alpha", "beta", "gamma", "delta"], ...] = ()
     """The priors to fit by Newton-Raphson: alpha per topic, beta and gamma per language, and delta."""
     learn_every: int = Field(default=200, ge=1)
@@ -114,6 +127,15 @@ class InferenceSettings(Section):
     """Alpha while a post's words are shared among topics; by default the model's. More keeps more of each word."""
     smoothing: float | None = Field(default=None, ge=1e-6, le=1e4)
     """Added to each topic's count of words to give theta; by default that alpha."""
+
+
+class TrendSettings(Section):
+    """Volume over time."""
+
+    period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
+    """The unit of `topic_volume/`. `auto`: the shortest that gives at most 400 periods, of 50 posts on average."""
+    burst_ratio: float = Field(default=3.0, gt=1, le=1000)
+    """A topic bursts while its share of the posts is this many times its usual one."""
 
 
 class AlignmentSettings(Section):

@@ -6,10 +6,12 @@ from mtm.config import Config
 from mtm.kernels.infer import Frozen, infer_sampled
 from mtm.kernels.random import derive_seed
 from mtm.kernels.state import Tree
+from mtm.models.cells import Cells
 from mtm.models.hyperparameters import Hyperparameters
-from mtm.models.inheritance import NEW, Heritage, newcomers, seat
+from mtm.models.inheritance import NEW, Heritage, as_tokens, newcomers, seat
 from mtm.models.sampler import Assignments, Neighbours, ShardSampler, count_assignments
 from mtm.models.shard import Shard
+from mtm.models.steering import Steering
 from mtm.models.word_prior import WordPrior
 
 _FOLD_IN_SWEEPS = 5
@@ -21,12 +23,25 @@ def warm_prior(language: np.ndarray, merged: np.ndarray) -> WordPrior:
 
 
 def warm_start(
-    sample: Shard, merged: np.ndarray, prior: WordPrior, hyper: Hyperparameters, sweeps: int, seed: int
+    sample: Shard,
+    merged: np.ndarray,
+    prior: WordPrior,
+    hyper: Hyperparameters,
+    sweeps: int,
+    seed: int,
+    steering: Steering | None = None,
 ) -> np.ndarray:
-    """The counts after plain LDA on a sample in which each word is replaced by `merged[word]`."""
+    """The counts after plain LDA on a sample in which each word is replaced by `merged[word]`.
+
+    Seeded topics come first.
+    """
     sample = sample._replace(words=merged[sample.words])
     assignments = random_start(sample, prior.tree, hyper, derive_seed(seed, "warm"))
-    counts = prior.count_tokens(assignments.tokens(sample), hyper.columns)
+    anchors = Cells.none()
+    if steering:
+        assignments = assignments._replace(topics=steering.first_topics(sample, assignments.topics))
+        anchors = as_tokens(steering.pseudo_counts(np.arange(steering.seeds), hyper.columns), prior.tree, seed)
+    counts = prior.count_tokens(assignments.tokens(sample), hyper.columns).plus(anchors)
     sampler = ShardSampler(sample, assignments, counts, prior, hyper, Neighbours.none())
     for number in range(sweeps):
         sampler.sweep(derive_seed(seed, "warm", number))

@@ -17,11 +17,23 @@ STEM_PAIRS = pa.schema([(name, pa.string()) for name in ("lang", "stem", "other_
 
 def stem_pairs(pairs: Sequence[tuple[str, str]], source: str, target: str, analyzer: Analyzer) -> pa.Table:
     """The distinct entries that have one modelled word on each side, as STEM_PAIRS."""
+    first, second = ([pair[side] for pair in pairs] for side in (0, 1))
+    return _distinct(source, analyzer.single_stems(first, source), target, analyzer.single_stems(second, target))
+
+
+def phrase_pairs(pairs: Sequence[tuple[str, str]], source: str, target: str, analyzer: Analyzer) -> pa.Table:
+    """Those that have two on one side, and one or two on the other."""
     stems_of = cache(analyzer.entry_stems)
     sides = ((stems_of(first, source), stems_of(second, target)) for first, second in pairs)
-    single = sorted({(first[0], second[0]) for first, second in sides if len(first) == len(second) == 1})
-    columns = [[source] * len(single), [pair[0] for pair in single], [target] * len(single), [p[1] for p in single]]
-    return pa.table(columns, schema=STEM_PAIRS)
+    kept = [both for both in sides if all(both) and max(map(len, both)) == 2]
+    first, second = (pa.array([" ".join(both[side]) for both in kept], pa.string()) for side in (0, 1))
+    return _distinct(source, first, target, second)
+
+
+def _distinct(lang: str, stems: pa.Array, other_lang: str, other_stems: pa.Array) -> pa.Table:
+    columns = [pa.repeat(lang, len(stems)), stems, pa.repeat(other_lang, len(stems)), other_stems]
+    distinct = pa.table(columns, schema=STEM_PAIRS).drop_null().group_by(STEM_PAIRS.names, use_threads=False)
+    return distinct.aggregate([]).sort_by([("stem", "ascending"), ("other_stem", "ascending")])
 
 
 def both_ways(entries: pa.Table) -> pa.Table:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
 from mtm.kernels.state import Sparse, offsets_of, owners
+from mtm.models.phrases import WordPairs
 from mtm.models.settings import VocabularySettings
 
 POOLED = "mul"  # ISO 639's code for several languages
@@ -23,10 +25,18 @@ class Encoded(NamedTuple):
     offsets: np.ndarray  # each post's tokens
     readings: Sparse  # each token's candidate words, likeliest first
     positions: np.ndarray  # each token's place among all the posts' words
+    phrases: WordPairs  # the tokens that are two words; the first has the token's place
 
     @property
     def words(self) -> np.ndarray:
         return self.readings.columns[self.readings.offsets[:-1]]
+
+    def occurrences(self, words: int) -> csr_array:
+        """Posts by words: 1 where the post has the word."""
+        ones = np.ones(len(self.positions), np.int64)
+        tokens = csr_array((ones, self.words, self.offsets.copy()), (len(self.offsets) - 1, words))
+        tokens.sum_duplicates()
+        return tokens.sign()
 
 
 def list_offsets(lists: pa.ListArray) -> np.ndarray:
@@ -37,15 +47,28 @@ def _keys(langs: pa.Array, stems: pa.Array, pooled: bool) -> pa.Array:
     return stems if pooled else pc.binary_join_element_wise(langs, stems, " ")
 
 
-def count_words(words: pa.ListArray, pooled: bool) -> pa.Table:
+def count_words(words: pa.ListArray, pooled: bool, phrases: "Vocabulary | None" = None) -> pa.Table:
     """Tokens and posts of each spelling of each modelled stem. A post counts under its first spelling of a stem."""
-    modelled = words.flatten().field("modelled").to_numpy(zero_copy_only=False)
-    flat, post = words.flatten().filter(modelled), owners(list_offsets(words))[modelled]
-    stems = _keys(flat.field("lang"), flat.field("stem"), pooled).dictionary_encode().indices.to_numpy()
-    first = np.zeros(len(flat), np.int64)
-    first[np.unique(post.astype(np.int64) << 32 | stems, return_index=True)[1]] = 1
-    lang = pa.repeat(POOLED, len(flat)) if pooled else flat.field("lang")
-    tokens = pa.table([lang, flat.field("stem"), flat.field("spelling"), np.ones_like(first), first], WORD_COUNTS.names)
+    flat = phrases.join_phrases(words)[0] if phrases else words.flatten()
+    modelled = flat.field("modelled").to_numpy(zero_copy_only=False)
+    columns = (flat.field(name).filter(modelled) for name in ("lang", "stem", "spelling"))
+    return _count(pooled, owners(list_offsets(words))[modelled], *columns)
+
+
+def count_pairs(words: pa.ListArray, pooled: bool) -> pa.Table:
+    """The same for the pairs of words that could be phrases."""
+    flat, post = words.flatten(), owners(list_offsets(words))
+    pairs = WordPairs.of(flat, post)
+    stems = pairs.stems(flat)
+    return _count(pooled, post[pairs.firsts], flat.field("lang").take(pairs.firsts), stems, stems)
+
+
+def _count(pooled: bool, post: np.ndarray, langs: pa.Array, stems: pa.Array, spellings: pa.Array) -> pa.Table:
+    numbers = _keys(langs, stems, pooled).dictionary_encode().indices.to_numpy()
+    first = np.zeros(len(post), np.int64)
+    first[np.unique(post.astype(np.int64) << 32 | numbers, return_index=True)[1]] = 1
+    langs = pa.repeat(POOLED, len(post)) if pooled else langs
+    tokens = pa.table([langs, stems, spellings, np.ones_like(first), first], WORD_COUNTS.names)
     sums = tokens.group_by(["lang", "stem", "word"], use_threads=False).aggregate([("count", "sum"), ("posts", "sum")])
     return sums.select(["lang", "stem", "word", "count_sum", "posts_sum"]).rename_columns(WORD_COUNTS.names)
 
@@ -86,6 +109,11 @@ class Vocabulary:
     def _keys(self) -> pa.Array:
         return _keys(self.table["lang"], self.table["stem"], self.pooled).combine_chunks()
 
+    def sum_by_language(self, counts: np.ndarray) -> np.ndarray:
+        """`counts` has a row for each word, or for each of the first words."""
+        language = self.language[: len(counts)]
+        return np.stack([counts[language == number].sum(0, np.float64) for number in range(len(self.languages))])
+
     def idf(self, posts: np.ndarray) -> np.ndarray:
         """Inverse document frequency within each word's language, given the posts per language."""
         return np.log((posts[self.language] + 1.0) / np.clip(self.table["posts"].to_numpy(), 1, None)).clip(0)
@@ -94,9 +122,22 @@ class Vocabulary:
         """The number of each word, or -1."""
         return pc.index_in(_keys(langs, stems, self.pooled), self._keys).fill_null(-1).to_numpy().astype(np.int32)
 
+    @cached_property
+    def _has_phrases(self) -> bool:
+        return bool(pc.any(pc.match_substring(self.table["stem"], " ")).as_py())
+
+    def join_phrases(self, words: pa.ListArray) -> tuple[pa.StructArray, WordPairs]:
+        """All the posts' words with this vocabulary's phrases joined, and where those are."""
+        flat = words.flatten()
+        if not (self._has_phrases and len(flat)):
+            return flat, WordPairs.none()
+        pairs = WordPairs.of(flat, owners(list_offsets(words)))
+        pairs = pairs.where(self.find(flat.field("lang").take(pairs.firsts), pairs.stems(flat)) >= 0).without_overlaps()
+        return pairs.join(flat), pairs
+
     def encode(self, words: pa.ListArray, alternatives: bool = True) -> Encoded:
         """A word is a token if its likeliest reading is modelled. Its other modelled readings are its candidates."""
-        flat = words.flatten()
+        flat, phrases = self.join_phrases(words)
         likeliest = self.find(flat.field("lang"), flat.field("stem"))
         positions = np.flatnonzero(flat.field("modelled").to_numpy(zero_copy_only=False) & (likeliest >= 0))
         offsets = np.searchsorted(positions, list_offsets(words)).astype(np.int32)
@@ -111,4 +152,4 @@ class Vocabulary:
             other = (found >= 0) & ~own
             rows, candidates = np.r_[rows, token[other]], np.r_[candidates, found[other]]
             priors = np.r_[priors, probability[other]]
-        return Encoded(offsets, Sparse.of(rows, candidates, priors, len(positions)), positions)
+        return Encoded(offsets, Sparse.of(rows, candidates, priors, len(positions)), positions, phrases)

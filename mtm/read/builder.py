@@ -119,7 +119,7 @@ class PostBuilder:
         # This runs for every post, so the usual values (a string, or none) take as few calls as they can.
         record, prefix = draft.record, self._prefix
         text = self._text(draft.text)
-        lang = _written_language(draft.lang) if type(draft.lang) is str else _language(draft.lang)
+        lang = _written_language(draft.lang) if type(draft.lang) is str else post_language(draft.lang)
         created_at = None if is_null(draft.created_at) else parse_time(draft.created_at, self._zone, self._date_order)
         identifier = valid_unicode(draft.id) if type(draft.id) is str else as_scalar(self._decoded(draft.id), "id")
         identifier = identifier and identifier.strip(_PADDING)
@@ -175,10 +175,10 @@ def _written_language(tag: str) -> str | None:
     return None if is_null(tag) else language_code(tag)
 
 
-def _language(value: Any) -> str | None:
+def post_language(value: Any) -> str | None:
     """The normalised tag. A list that names several languages names no one language for the post."""
     if isinstance(value, list):
-        named = {_language(tag) for tag in value if not isinstance(tag, list)} - {None}
+        named = {post_language(tag) for tag in value if not isinstance(tag, list)} - {None}
         return named.pop() if len(named) == 1 else None
     if isinstance(value, bytes):
         value = value.decode("ascii", "replace")

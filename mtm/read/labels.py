@@ -2,7 +2,7 @@
 
 from mtm.errors import UserError
 from mtm.read.csv_files import DELIMITERS, csv_rows, find_header
-from mtm.read.files import InputFile
+from mtm.read.files import InputFile, find_files
 from mtm.read.records import BadRecord
 from mtm.read.streams import open_text
 from mtm.read.values import fold_name
@@ -10,8 +10,16 @@ from mtm.read.values import fold_name
 MAX_LABEL_BYTES = 2**24
 _KEY, _LABEL = fold_name("topic_key"), fold_name("label")
 
+Labels = dict[str, str | None]
 
-def read_labels(file: InputFile) -> dict[str, str | None]:
+
+def read_label_files(location: str | None) -> Labels:
+    return {
+        key: label for file in (find_files([location]) if location else []) for key, label in read_labels(file).items()
+    }
+
+
+def read_labels(file: InputFile) -> Labels:
     """Each key's label. An empty cell takes a topic's label away."""
     if file.size > MAX_LABEL_BYTES:
         raise UserError(f"the labels {file.name} are over {MAX_LABEL_BYTES // 2**20} MB: check the path")
@@ -22,7 +30,7 @@ def read_labels(file: InputFile) -> dict[str, str | None]:
     header = find_header(head, DELIMITERS, lambda names: {_KEY, _LABEL} <= {*map(fold_name, names)})
     if not header:
         raise UserError(f"the labels {file.name} have no header: start with the line topic_key,label")
-    labels: dict[str, str | None] = {}
+    labels: Labels = {}
     with open_text(file.location, "utf-8") as text:
         for line, row in csv_rows(text, header):
             if isinstance(row, BadRecord):

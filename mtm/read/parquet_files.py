@@ -51,13 +51,13 @@ def parquet_rows(
                 continue
             try:
                 for batch in table.iter_batches(batch_rows, [group], columns, use_threads=False):
-                    yield from enumerate(_records(batch), done + 1)
+                    yield from enumerate(batch_records(batch), done + 1)
                     done += batch.num_rows
             except _DAMAGE as error:
                 yield done + 1, BadRecord(f"corrupt Parquet; rows {done + 1} to {end} are lost ({_brief(error)})")
 
 
-def _records(batch: pa.RecordBatch) -> list[Record | BadRecord]:
+def batch_records(batch: pa.RecordBatch) -> list[Record | BadRecord]:
     """Python values for each row. One that has none, such as a date in the year 50,000, costs only its row."""
     try:
         return batch.to_pylist()
@@ -65,7 +65,7 @@ def _records(batch: pa.RecordBatch) -> list[Record | BadRecord]:
         if batch.num_rows == 1:
             return [BadRecord(f"a value cannot be read ({_brief(error)})")]
         half = batch.num_rows // 2
-        return _records(batch.slice(0, half)) + _records(batch.slice(half))
+        return batch_records(batch.slice(0, half)) + batch_records(batch.slice(half))
 
 
 def _brief(error: Exception) -> str:

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
+from mtm.errors import UserError
 from mtm.runs.schemas import TABLES
 from mtm.storage import Location
 
-SUCCESS, MANIFEST, MODEL = "_SUCCESS", "run.json", "model"
+SUCCESS, MANIFEST, MODEL, REPORT = "_SUCCESS", "run.json", "model", "report.html"
 
 
 @contextmanager
@@ -28,6 +30,13 @@ def part_writer(folder: Location, table: str, part: int | str, schema: pa.Schema
 def write_part(folder: Location, table: str, part: int | str, rows: pa.Table) -> None:
     with part_writer(folder, table, part) as writer:
         writer.write_table(rows)
+
+
+def open_table(folder: Location, table: str) -> ds.Dataset:
+    """For the tables that are too large to read whole."""
+    if not (folder / table).exists():
+        raise UserError(f"{folder} has no {table}/, which this needs: give the whole run folder")
+    return ds.dataset((folder / table).path, filesystem=folder.filesystem)
 
 
 def read_manifest(folder: Location) -> dict[str, Any] | None:

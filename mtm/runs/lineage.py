@@ -19,11 +19,17 @@ _Words = list[tuple[str, str, str]]  # language, stem and spelling
 
 
 def trace_lineage(
-    model: Model, previous: Run | None, origin: np.ndarray, labels: Mapping[str, str | None], min_similarity: float
+    model: Model,
+    previous: Run | None,
+    origin: np.ndarray,
+    seeded: Mapping[int, str],
+    labels: Mapping[str, str | None],
+    min_similarity: float,
 ) -> pa.Table:
     """A row for each topic in order, and then one for each retired topic.
 
-    A topic that started from an earlier one continues it only if it ended near it.
+    A topic that started from an earlier one continues it only if it ended near it. The name of a `seeded` topic
+    replaces an inherited label, and `labels` replace both.
     """
     words = _top_words(model)
     earlier = previous.topics() if previous else []
@@ -38,7 +44,7 @@ def trace_lineage(
         else:
             row = _row("new", words[topic], [], similar[topic].max() if previous else None, {})
             row["topic_key"] = _key(ancestry, topic, words[topic])
-        rows.append(row | {"topic": topic})
+        rows.append(row | {"topic": topic, "label": seeded.get(topic, row["label"])})
     rows += [_row("retired", [], earlier_words[n], similar[:, n].max(), was) for n, was in retired.items()]
     return pa.Table.from_pylist([row | {"label": labels.get(row["topic_key"], row["label"])} for row in rows], LINEAGE)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -44,15 +45,19 @@ def write_model(model: Model, folder: Location) -> dict[str, str]:
 
 
 def read_model(folder: Location) -> Model:
-    settings = json.loads((folder / "settings.json").read_bytes())
-    words, pairs = (_table(folder / name) for name in ("words.parquet", "translations.parquet"))
+    return parse_model(lambda name: (folder / name).read_bytes())
+
+
+def parse_model(content_of: Callable[[str], bytes]) -> Model:
+    settings = json.loads(content_of("settings.json"))
+    words, pairs = (_table(content_of(name)) for name in ("words.parquet", "translations.parquet"))
     hyper = Hyperparameters(**{name: np.array(values, np.float32) for name, values in settings["priors"].items()})
     counts, unpadded = (
         words[name].combine_chunks().flatten().to_numpy().reshape(-1, hyper.columns) for name in ("topic_counts", "phi")
     )
     phi = aligned_zeros(len(words), padded(hyper.columns))
     phi[:, : hyper.columns] = unpadded
-    profile = LanguageProfile.from_json((folder / "languages.json").read_bytes().decode())
+    profile = LanguageProfile.from_json(content_of("languages.json").decode())
     return Model(
         analyzer=Analyzer(TextSettings(**settings["text"]), LanguageSettings(**settings["language"]), profile),
         vocabulary=Vocabulary(tuple(settings["languages"]), words.select(WORD_COUNTS.names)),
@@ -72,6 +77,5 @@ def _parquet(table: pa.Table) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def _table(file: Location) -> pa.Table:
-    with file.open() as source:
-        return pq.ParquetFile(source).read(use_threads=False)
+def _table(content: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)

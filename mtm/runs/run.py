@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,10 +13,13 @@ from pydantic import ValidationError
 from mtm.config import Config
 from mtm.errors import UserError, may_pass
 from mtm.models.model import Model
-from mtm.runs.folder import MANIFEST, MODEL, SUCCESS
+from mtm.runs.folder import MANIFEST, MODEL, SUCCESS, read_manifest
 from mtm.runs.model_files import read_model
-from mtm.runs.schemas import FORMAT_VERSION
+from mtm.runs.schemas import FORMAT_VERSION, TABLES
 from mtm.storage import Location
+
+_SUMMARY_TABLES = ("topic_diagnostics", "topic_volume", "bursts", "typical_posts")  # they came with `period`
+_TOPIC_TABLES = ("topics", "topic_words", "lineage", "topic_diagnostics", "topic_volume", "bursts")
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,41 @@ class Run:
 
     def topics(self) -> list[dict[str, Any]]:
         """The rows of `topics/`, in order."""
-        with suppress(FileNotFoundError, pa.ArrowInvalid):
-            if len(rows := self.table("topics")) == self.manifest["config"]["topics"]:
-                return rows.sort_by("topic").to_pylist()
-        raise UserError(f"the run {self.folder} is damaged (topics/ is not whole): restore it, or train again")
+        if len(rows := self.table("topics")) != self.manifest["config"]["topics"]:
+            raise self._damaged("topics")
+        return rows.sort_by("topic").to_pylist()
+
+    def has_table(self, name: str) -> bool:
+        return (self.folder / name).exists()
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
-        return pq.read_table((self.folder / name).path, filesystem=self.folder.filesystem, columns=columns)
+        """A table that the run's release did not write yet is empty."""
+        if name in _SUMMARY_TABLES and "period" not in self.manifest:
+            return TABLES[name].empty_table()
+        try:
+            return pq.read_table((self.folder / name).path, filesystem=self.folder.filesystem, columns=columns)
+        except (FileNotFoundError, pa.ArrowInvalid):
+            raise self._damaged(name) from None
+
+    def check_unchanged(self) -> None:
+        if read_manifest(self.folder) != self.manifest:
+            raise UserError(f"the run {self.folder} was replaced after it was opened: open it again")
+
+    def scored_folder(self, location: str) -> Location:
+        """An output of `mtm infer` with this run's model."""
+        folder = Location.of(location)
+        manifest = (folder / SUCCESS).exists() and read_manifest(folder) or {}
+        if manifest.get("run", {}).get("model_checksums") != self.manifest["model_checksums"]:
+            raise UserError(
+                f"{location} was not scored with this run: give a finished output of mtm infer --run with it"
+            )
+        return folder
+
+    def without_posts(self) -> dict[str, bytes]:
+        """The files of a run that has only the model and the tables of topics, by their paths; `_SUCCESS` last."""
+        folders = (self.folder / name for name in (MODEL, *_TOPIC_TABLES))
+        files = {f"{folder.name}/{file.name}": file.read_bytes() for folder in folders for file in folder.children()}
+        return files | {name: (self.folder / name).read_bytes() for name in (MANIFEST, SUCCESS)}
+
+    def _damaged(self, table: str) -> UserError:
+        return UserError(f"the run {self.folder} is damaged ({table}/ is not whole): restore it, or train again")

@@ -52,6 +52,7 @@ TOPICS = pa.schema(
         ("agreeing_bridges", pa.int64()),
         ("agreement", pa.float64()),
         ("translated_words", pa.int32()),
+        ("auto_label", pa.string()),
     ]
 )
 TOPIC_WORDS = pa.schema(
@@ -62,6 +63,52 @@ TOPIC_WORDS = pa.schema(
         ("word", pa.string()),
         ("stem", pa.string()),
         ("probability", pa.float64()),
+    ]
+)
+TOPIC_DIAGNOSTICS = pa.schema(
+    [
+        ("topic", pa.int32()),
+        ("lang", pa.string()),
+        ("tokens", pa.float64()),
+        ("coherence", pa.float64()),
+        ("exclusivity", pa.float64()),
+        ("nearest_topic", pa.int32()),
+        ("similarity", pa.float64()),
+        ("warning", pa.string()),
+    ]
+)
+TOPIC_VOLUME = pa.schema(
+    [
+        ("topic", pa.int32()),
+        ("lang", pa.string()),
+        ("period", _TIME),
+        ("posts", pa.int64()),
+        ("share", pa.float64()),
+        ("burst", pa.bool_()),
+    ]
+)
+BURSTS = pa.schema(
+    [
+        ("topic", pa.int32()),
+        ("since", _TIME),
+        ("until", _TIME),
+        ("peak", _TIME),
+        ("posts", pa.int64()),
+        ("ratio", pa.float64()),
+        ("languages", pa.list_(pa.string())),
+        ("led_by", pa.string()),
+    ]
+)
+TYPICAL_POSTS = pa.schema(
+    [
+        ("topic", pa.int32()),
+        ("lang", pa.string()),
+        ("mixed", pa.bool_()),
+        ("rank", pa.int32()),
+        ("id", pa.string()),
+        ("score", pa.float64()),
+        ("excerpt", pa.string()),
+        ("spans", pa.list_(pa.struct([("start", pa.int32()), ("end", pa.int32()), ("lang", pa.string())]))),
     ]
 )
 _WORDS = pa.list_(pa.struct([("lang", pa.string()), ("word", pa.string())]))
@@ -99,6 +146,10 @@ TABLES = {
     "conversations": CONVERSATIONS,
     "topics": TOPICS,
     "topic_words": TOPIC_WORDS,
+    "topic_diagnostics": TOPIC_DIAGNOSTICS,
+    "topic_volume": TOPIC_VOLUME,
+    "bursts": BURSTS,
+    "typical_posts": TYPICAL_POSTS,
     "lineage": LINEAGE,
     "links": LINKS,
     "tokens": TOKENS,

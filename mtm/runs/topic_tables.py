@@ -8,6 +8,7 @@ from mtm.models.alignment import Alignment, translated_words
 from mtm.models.cells import Sums
 from mtm.models.model import Model
 from mtm.runs.schemas import TOPIC_WORDS, TOPICS
+from mtm.summary.relevance import automatic_labels
 
 _Ranked = dict[str, list[tuple[np.ndarray, np.ndarray]]]
 
@@ -38,9 +39,8 @@ def _topic_words(model: Model, ranked: _Ranked) -> pa.Table:
 
 def _topics(model: Model, own_counts: np.ndarray, names: pa.Table, evidence: Sums, config: Config) -> pa.Table:
     languages, counts = model.vocabulary.languages, own_counts[:, : model.topics]
-    language = model.vocabulary.language[: len(counts)]
-    tokens = np.stack([counts[language == n].sum(0, np.float64) for n in range(len(languages))])
-    translated = translated_words(counts, language, model.translations)
+    tokens = model.vocabulary.sum_by_language(counts)
+    translated = translated_words(counts, model.vocabulary.language[: len(counts)], model.translations)
     alignment = Alignment.judge(evidence, tokens, translated, config.alignment)
     sizes = tokens.sum(axis=0)
     columns = {
@@ -58,5 +58,6 @@ def _topics(model: Model, own_counts: np.ndarray, names: pa.Table, evidence: Sum
         "agreeing_bridges": alignment.agreeing,
         "agreement": alignment.agreement,
         "translated_words": translated,
+        "auto_label": automatic_labels(model),
     }
     return pa.table(columns, TOPICS)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 from mtm.config import Config
 from mtm.errors import UserError
+from mtm.models.collocations import choose_phrases, translate_phrases
 from mtm.models.coverage import Dictionary, check_dictionary, coverage
 from mtm.models.languages import choose_languages, require_posts
 from mtm.models.translations import STEM_PAIRS, Translations
@@ -18,7 +19,7 @@ from mtm.runs.output import Output
 from mtm.spark.links import Links, find_links
 from mtm.spark.posts import StoredPosts, store_posts
 from mtm.spark.shards import build_shards
-from mtm.spark.words import analyse_posts, count_stems, learn_frequencies
+from mtm.spark.words import analyse_posts, count_stems, count_word_pairs, learn_frequencies
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
 
@@ -67,7 +68,7 @@ def prepare_corpus(
     if config.input.token_tags_column and not posts.tags & set(languages):
         progress.warn(f"no tag in {config.input.token_tags_column} is one of {', '.join(languages)}, so none is used")
 
-    def choose_words() -> tuple[Analyzer, pa.Table, Vocabulary, Translations, int]:
+    def choose_words() -> tuple[Analyzer, pa.Table, Vocabulary, pa.Table, Translations, int]:
         analyzer = Analyzer(config.text, config.language, LanguageProfile(languages, restricted))
         analyzer = Analyzer(config.text, config.language, learn_frequencies(spark, posts, analyzer))
         near_copies = analyse_posts(spark, posts, analyzer, config.documents)
@@ -81,13 +82,16 @@ def prepare_corpus(
             )
         for dictionary in dictionaries:
             check_dictionary(dictionary, word_counts, config.translations.min_coverage)
+        for_phrases = STEM_PAIRS.empty_table()
+        if config.phrases.find:
+            vocabulary, for_phrases = _with_phrases(spark, posts, vocabulary, dictionaries, config)
         translations = Translations.none(len(vocabulary))
         if config.uses_translations:
-            translations = Translations.build(vocabulary, entries, config.translations.identical)
-        return analyzer, word_counts, vocabulary, translations, near_copies
+            translations = Translations.build(vocabulary, _joined(entries, for_phrases), config.translations.identical)
+        return analyzer, word_counts, vocabulary, for_phrases, translations, near_copies
 
-    entries = pa.concat_tables([STEM_PAIRS.empty_table(), *(dictionary.entries for dictionary in dictionaries)])
-    analyzer, word_counts, vocabulary, translations, near_copies = once("words", progress, choose_words)
+    entries = _joined(*(dictionary.entries for dictionary in dictionaries))
+    analyzer, word_counts, vocabulary, for_phrases, translations, near_copies = once("words", progress, choose_words)
     if near_copies:
         log.info(f"{near_copies:,} near-copies are left out of the fit")
     shards = once("shards", progress, lambda: build_shards(spark, posts, vocabulary, config))
@@ -98,7 +102,24 @@ def prepare_corpus(
     _report_languages(report, word_counts, entries, config, progress)
 
     links = once("links", progress, lambda: find_links(spark, shards, vocabulary, translations.table, config.links))
-    return Corpus(posts, analyzer, vocabulary, entries, translations, links, report, near_copies)
+    return Corpus(posts, analyzer, vocabulary, _joined(entries, for_phrases), translations, links, report, near_copies)
+
+
+def _joined(*entries: pa.Table) -> pa.Table:
+    return pa.concat_tables([STEM_PAIRS.empty_table(), *entries])
+
+
+def _with_phrases(
+    spark: SparkSession, posts: StoredPosts, words: Vocabulary, dictionaries: list[Dictionary], config: Config
+) -> tuple[Vocabulary, pa.Table]:
+    """The vocabulary once the phrases are joined, and their translations as STEM_PAIRS."""
+    listed = _joined(*(dictionary.phrases for dictionary in dictionaries))
+    pairs = count_word_pairs(spark, posts, words.pooled, config.phrases)
+    phrases = choose_phrases(pairs, words, listed, config.phrases)
+    entries = translate_phrases(phrases, _joined(*(dictionary.entries for dictionary in dictionaries)), listed)
+    log.info(f"{len(phrases):,} phrases, with {len(entries):,} translations")
+    counts = count_stems(spark, posts, config.vocabulary, phrases)
+    return Vocabulary.select(words.languages, counts, config.vocabulary), entries
 
 
 def _check_gates(posts: StoredPosts, config: Config) -> None:

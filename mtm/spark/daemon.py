@@ -1,22 +1,37 @@
-"""PySpark's worker daemon, for a JVM that mtm starts.
+"""PySpark's worker daemon, with less overhead for each task. A JVM that mtm starts uses it."""
 
-Over Unix sockets, each idle worker that Spark hangs up on would print a traceback into the user's log.
-"""
-
+import gc
+import sys
+from importlib import import_module
 from typing import Any
 
-from pyspark import daemon
 
-_serve = daemon.worker
+def main() -> None:
+    # Spark puts its archives first, but they hold no bytecode, and Spark 3.5 reads their listings anew for each task.
+    sys.path.sort(key=lambda entry: entry.endswith((".zip", ".jar")))
+    daemon: Any = import_module("pyspark.daemon")
+    serve = daemon.worker
+
+    def serve_quietly(*arguments: Any) -> int:
+        """Over Unix sockets, each idle worker that Spark hangs up on would print a traceback into the user's log."""
+        try:
+            return serve(*arguments)
+        except BrokenPipeError:
+            return 1
+
+    if sys.platform == "linux":  # macOS's libraries do not survive a fork
+        _load_libraries()
+    daemon.worker = serve_quietly
+    daemon.manager()
 
 
-def _serve_quietly(*arguments: Any) -> int:
-    try:
-        return _serve(*arguments)
-    except BrokenPipeError:
-        return 1
+def _load_libraries() -> None:
+    """Once for all workers. Frozen, their objects are left out of the collection that follows every task."""
+    import_module("mtm.commands.train")
+    import_module("numba.core.registry").cpu_target.target_context.refresh()
+    gc.collect()
+    gc.freeze()
 
 
 if __name__ == "__main__":
-    daemon.worker = _serve_quietly  # type: ignore[assignment]
-    daemon.manager()
+    main()

@@ -21,6 +21,7 @@ from mtm.spark.conversations import assign_threads
 from mtm.spark.identity import SUPERSEDED, assign_documents, resolve_ids
 from mtm.spark.tasks import Batches, consume_partitions
 from mtm.storage import Location
+from mtm.summary.periods import hours_of
 from mtm.text.analyzer import Analyzer
 from mtm.text.tags import normalize_tag
 
@@ -46,6 +47,7 @@ class StoredPosts:
     parts: int
     counts: Counter[str] = field(default_factory=Counter)
     languages: Counter[str] = field(default_factory=Counter)  # of the posts that are trained on
+    hours: Counter[int] = field(default_factory=Counter)  # the posts in each hour since 1970
     tags: set[str | None] = field(default_factory=set)  # the languages that token tags name
     example_reject: str | None = None
 
@@ -70,6 +72,7 @@ def store_posts(records: DataFrame, analyzer: Analyzer, config: Config, output: 
     ):
         stored.counts.update(part.counts)
         stored.languages.update(part.languages)
+        stored.hours.update(part.hours)
         stored.tags |= part.tags
         stored.example_reject = stored.example_reject or part.example_reject
     return stored
@@ -95,6 +98,7 @@ def _store(
                 scratch_file.write_batch(posts.append_column("guess", guesses).select(STORED_POSTS.names))
                 posts_file.write_table(post_rows(posts, config))
                 stored.languages.update(guesses.filter(posts["fitted"]).drop_null().to_pylist())
+                stored.hours.update(hours_of(posts["created_at"].drop_null()).tolist())
                 stored.tags.update(map(normalize_tag, posts["token_tags"].flatten().unique().to_pylist()))
             unread = rejects.filter(pc.not_equal(rejects["reason"], SUPERSEDED))
             stored.counts.update(

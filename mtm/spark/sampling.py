@@ -16,6 +16,7 @@ from mtm.models.inheritance import NEW, Heritage, as_tokens
 from mtm.models.language_score import language_identification_score
 from mtm.models.newton import learn
 from mtm.models.schedule import Schedule
+from mtm.models.steering import Steering
 from mtm.models.translations import Translations
 from mtm.models.word_prior import WordPrior
 from mtm.spark import scratch
@@ -32,9 +33,10 @@ class Chain:
     state: State
     prior: WordPrior
     translations: Translations
-    counts: Cells  # of the assignments, and the inherited ones
+    counts: Cells  # of the assignments, with the inherited ones and the seed words'
     inherited: Cells
     origin: np.ndarray  # the previous run's topic that each one started from
+    seeded: np.ndarray  # the topic of each list of seed words
     annealing: Annealing
     samples: Cells = field(default_factory=Cells.none)
     trace: list[tuple[int, float]] = field(default_factory=list)  # sweeps done, and the log likelihood per token
@@ -48,6 +50,7 @@ class Chain:
         translations: Translations,
         config: Config,
         heritage: Heritage | None = None,
+        steering: Steering | None = None,
     ) -> "Chain":
         """Run the warm start, and give every token a topic."""
         shards = links.shards
@@ -59,19 +62,22 @@ class Chain:
         prior = WordPrior.build(language, translations.table, config.translations, config.priors)
         scratch.save(shards.work / "word_prior", prior)
         origin, inherited = np.full(config.topics, NEW), Cells.none()
+        seeded = np.arange(len(config.seed_words))
         if heritage:
             scratch.save(shards.work / "heritage", heritage)
+        if steering:
+            scratch.save(shards.work / "steering", steering)
         if schedule.warms_up:
             merging = translations if config.sampler.merge_translations else Translations.none(len(language))
             scratch.save(shards.work / "merged", merging.merged)
-            [origin] = run_tasks(spark, partial(warm_up, state), 1)
+            [(origin, seeded)] = run_tasks(spark, partial(warm_up, state), 1)
         if heritage:
             pseudo_counts = heritage.pseudo_counts(origin, hyper.columns, shards.tokens, config.continuity.decay)
             inherited = as_tokens(pseudo_counts, prior.tree, config.seed)
-        counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"]
-        return cls(
-            spark, state, prior, translations, counts.plus(inherited), inherited, origin, Annealing(config.links)
-        )
+        counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"].plus(inherited)
+        if steering:
+            counts = counts.plus(as_tokens(steering.pseudo_counts(seeded, hyper.columns), prior.tree, config.seed))
+        return cls(spark, state, prior, translations, counts, inherited, origin, seeded, Annealing(config.links))
 
     @classmethod
     def resume(cls, spark: SparkSession, translations: Translations, checkpoint: dict[str, Any]) -> "Chain":

@@ -7,12 +7,16 @@ from mtm.models.cells import Cells, Sums
 from mtm.models.inheritance import NEW, Heritage
 from mtm.models.shard import Shard
 from mtm.models.start import folded_start, inherited_start, random_start, warm_prior, warm_start
+from mtm.models.steering import Steering
 from mtm.spark import scratch
 from mtm.spark.rounds import State
 
 
-def warm_up(state: State, _: int) -> np.ndarray:
-    """Find the topics on the head of the corpus. Returns the previous run's topic that each goes on from."""
+def warm_up(state: State, _: int) -> tuple[np.ndarray, np.ndarray]:
+    """Find the topics on the head of the corpus.
+
+    Returns the previous run's topic that each goes on from, and the topic of each list of seed words.
+    """
     shards, config = state.links.shards, state.schedule.config
     heads, wanted = [], config.sampler.warm_tokens
     for number in range(shards.count):
@@ -22,12 +26,16 @@ def warm_up(state: State, _: int) -> np.ndarray:
     merged = scratch.load(state.work / "merged", np.ndarray)
     prior = warm_prior(state.word_prior().language, merged)
     sample, origin = Shard.join(heads), np.full(config.topics, NEW)
-    counts = warm_start(sample, merged, prior, state.hyper, state.sweep, config.seed)
+    steering, seeded = None, np.arange(len(config.seed_words))
+    if config.seed_words:
+        steering = scratch.load(state.work / "steering", Steering).for_sample(merged, len(sample.words) / shards.tokens)
+    counts = warm_start(sample, merged, prior, state.hyper, state.sweep, config.seed, steering)
     if config.previous:
         heritage = scratch.load(state.work / "heritage", Heritage)
         counts, origin = inherited_start(sample, merged, prior, counts, heritage, config)
+        seeded = steering.choose_topics(counts, origin) if steering else seeded
     scratch.save(state.work / "warm_counts", Cells.of(counts))
-    return origin
+    return origin, seeded
 
 
 def start_shard(state: State, number: int) -> Sums:

@@ -17,7 +17,7 @@ from mtm.models.cells import Sums, add_sums
 Result = TypeVar("Result")
 Batches = Iterator[pa.RecordBatch]
 
-_MOST_SUMS_AT_DRIVER = 32
+_MOST_SUMS_AT_ONCE = 32
 _TRIES_PER_PARTITION = 50
 _RESULT = pa.schema([("result", pa.binary())])
 
@@ -28,8 +28,15 @@ def run_tasks(spark: SparkSession, task: Callable[[int], Result], count: int) ->
 
 
 def sum_tasks(spark: SparkSession, task: Callable[[int], Sums], count: int) -> Sums:
-    depth = 1 if count <= _MOST_SUMS_AT_DRIVER else 2  # a level of the tree costs a stage
-    return spark.sparkContext.parallelize(range(count), count).map(task).treeReduce(add_sums, depth)
+    return reduce_tasks(spark, task, count, add_sums, _MOST_SUMS_AT_ONCE)
+
+
+def reduce_tasks(
+    spark: SparkSession, task: Callable[[int], Result], count: int, merge: Callable[[Result, Result], Result], fan: int
+) -> Result:
+    """The results merged by a tree, in which no process takes more than about `fan`. Each level costs a stage."""
+    depth = next(depth for depth in range(1, count + 1) if fan**depth >= count)
+    return spark.sparkContext.parallelize(range(count), count).map(task).treeReduce(merge, depth)
 
 
 def rows_from_tasks(

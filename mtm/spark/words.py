@@ -1,6 +1,6 @@
 """Splitting the stored posts into words, once, and counting them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
@@ -12,8 +12,8 @@ from pyspark.sql import functions as F
 
 from mtm.models.cells import Sums
 from mtm.models.near_copies import Phrases, flood_limit
-from mtm.models.settings import DocumentSettings, VocabularySettings
-from mtm.models.vocabulary import WORD_COUNTS, count_words
+from mtm.models.settings import DocumentSettings, PhraseSettings, VocabularySettings
+from mtm.models.vocabulary import WORD_COUNTS, Vocabulary, count_pairs, count_words
 from mtm.spark import scratch
 from mtm.spark.near_copies import damp_floods, damped_posts, nominate
 from mtm.spark.posts import StoredPosts
@@ -23,6 +23,7 @@ from mtm.text.analyzer import ANALYSIS_SCHEMA, Analyzer
 from mtm.text.profile import LanguageProfile, needs_counts
 
 _LEARNED_WORDS = 50_000
+_PAIRS_WEIGHED = 200_000  # per language
 _BATCHES_PER_SUM = 20
 _FREQUENCIES = pa.schema([("lang", pa.string()), ("stem", pa.string()), ("count", pa.int64())])
 
@@ -36,15 +37,10 @@ def _settle(posts: pa.RecordBatch, texts: list[str], analyzer: Analyzer) -> list
     return analyzer.settle(texts, posts["lang"].to_pylist(), posts["guess"].to_pylist())
 
 
-def analysed_batches(posts: StoredPosts, part: int) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
-    """The posts with the analysis that `analyse_posts` stored."""
-    return zip(posts.batches(part), scratch.read_batches(_analysis_file(posts, part)), strict=True)
-
-
 def fitted_batches(posts: StoredPosts, part: int) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch, np.ndarray]]:
-    """As `analysed_batches`, with a mask of the posts that are fitted: neither copies nor damped near-copies."""
+    """The posts, their stored analysis, and a mask of those that are fitted: neither copies nor damped near-copies."""
     damped, first = damped_posts(posts, part), 0
-    for batch, analysis in analysed_batches(posts, part):
+    for batch, analysis in zip(posts.batches(part), scratch.read_batches(_analysis_file(posts, part)), strict=True):
         fitted = np.asarray(batch["fitted"])
         yield batch, analysis, fitted if damped is None else fitted & ~damped[first : first + len(batch)]
         first += len(batch)
@@ -68,15 +64,27 @@ def analyse_posts(spark: SparkSession, posts: StoredPosts, analyzer: Analyzer, s
     return damp_floods(spark, posts, sums["phrases"], limit) if limit else 0
 
 
-def count_stems(spark: SparkSession, posts: StoredPosts, settings: VocabularySettings) -> pa.Table:
+def count_stems(
+    spark: SparkSession, posts: StoredPosts, settings: VocabularySettings, phrases: Vocabulary | None = None
+) -> pa.Table:
     """The commonest stems of the fitted posts, each with its commonest spelling."""
-    task = partial(_count_part, posts, settings.pool_languages)
+    stems = _sum_counts(spark, posts, partial(count_words, pooled=settings.pool_languages, phrases=phrases))
+    return collect_table(_commonest(stems, settings.max_words + settings.drop_commonest), WORD_COUNTS)
+
+
+def count_word_pairs(spark: SparkSession, posts: StoredPosts, pooled: bool, settings: PhraseSettings) -> pa.Table:
+    """The commonest pairs of words that could be phrases."""
+    pairs = _sum_counts(spark, posts, partial(count_pairs, pooled=pooled)).where(F.col("count") >= settings.min_count)
+    return collect_table(_commonest(pairs, _PAIRS_WEIGHED), WORD_COUNTS)
+
+
+def _sum_counts(spark: SparkSession, posts: StoredPosts, count: Callable[[pa.ListArray], pa.Table]) -> DataFrame:
+    task = partial(_count_part, posts, count)
     sums = [F.sum("count").alias("count"), F.sum("posts").alias("posts")]
     spellings = rows_from_tasks(spark, task, posts.parts, WORD_COUNTS).repartition(posts.parts, "lang", "stem")
     spellings = spellings.groupBy("lang", "stem", "word").agg(*sums)
     commonest_spelling = F.min(F.struct(-F.col("count"), "word")).getField("word").alias("word")
-    stems = spellings.groupBy("lang", "stem").agg(commonest_spelling, *sums)
-    return collect_table(_commonest(stems, settings.max_words + settings.drop_commonest), WORD_COUNTS)
+    return spellings.groupBy("lang", "stem").agg(commonest_spelling, *sums)
 
 
 def _commonest(counts: DataFrame, per_language: int) -> DataFrame:
@@ -110,7 +118,7 @@ def _analyse_part(posts: StoredPosts, analyzer: Analyzer, limit: float | None, p
     return nominate(posts, part, Phrases.join(phrases), fitted, limit) if limit else {}
 
 
-def _count_part(posts: StoredPosts, pooled: bool, part: int) -> Batches:
+def _count_part(posts: StoredPosts, count: Callable[[pa.ListArray], pa.Table], part: int) -> Batches:
     words = (analysis["words"].filter(fitted) for _, analysis, fitted in fitted_batches(posts, part))
     while some := list(islice(words, _BATCHES_PER_SUM)):  # the fewer rows Spark gets, the better
-        yield from count_words(pa.concat_arrays(some), pooled).to_batches()
+        yield from count(pa.concat_arrays(some)).to_batches()

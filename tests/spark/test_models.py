@@ -27,6 +27,10 @@ CONTRACT = {
     "doc_topics": {"id", "lang", "created_at", "status", "theta", "top_topic"},
     "topics": {"topic", "topic_key", "label", "share", "aligned"},
     "topic_words": {"topic", "lang", "rank", "word", "stem", "probability"},
+    "topic_diagnostics": {"topic", "lang", "coherence", "exclusivity", "warning"},
+    "topic_volume": {"topic", "lang", "period", "posts", "burst"},
+    "bursts": {"topic", "since", "until", "led_by"},
+    "typical_posts": {"topic", "lang", "rank", "id"},
     "lineage": {"topic", "topic_key", "status", "similarity"},
     "links": {"source_id", "target_id", "weight", "similarity", "kind"},
     "tokens": {"id", "start", "end", "lang", "topic"},
@@ -91,7 +95,7 @@ def test_theta_repeats_across_input_order_files_and_partitions(trained, tmp_path
     succeed("train", "--input", *files, *trained.flags, "--output", tmp_path / "run")
     assert len(list((tmp_path / "run/doc_topics").iterdir())) > len(list((trained.folder / "doc_topics").iterdir()))
     assert theta_bytes(tmp_path / "run") == theta_bytes(trained.folder)
-    for table in ("topics", "topic_words", "links"):
+    for table in ("topics", "topic_words", "links", "topic_diagnostics", "typical_posts"):
         assert rows(tmp_path / "run", table) == rows(trained.folder, table)
 
 
@@ -116,7 +120,7 @@ def test_a_post_is_scored_by_itself_and_without_spark(trained):
 
 def test_the_run_folder_keeps_the_contract(trained, spark):
     names = {child.name for child in trained.folder.iterdir()}
-    assert names - {"report.html"} == {"_SUCCESS", "run.json", "model", *CONTRACT}
+    assert names == {"report.html", "_SUCCESS", "run.json", "model", *CONTRACT}
     for table, columns in CONTRACT.items():
         assert columns <= set(pq.read_table(trained.folder / table).column_names)
     assert {file.suffix for file in (trained.folder / "model").iterdir()} == {".json", ".parquet"}

@@ -26,7 +26,7 @@ class Bags:
     count: int
 
     @classmethod
-    def of(cls, posts: Sequence[Sequence[int]]) -> "Bags":
+    def of(cls, posts: Sequence[Sequence[int] | np.ndarray]) -> "Bags":
         words = np.array([word for post in posts for word in post], np.int64)
         return cls(words, np.repeat(np.arange(len(posts)), [len(post) for post in posts]), len(posts))
 

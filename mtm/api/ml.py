@@ -1,0 +1,171 @@
+"""The Spark ML estimator and model. Saved pipelines name this module and its classes, so those names stay."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pyspark.ml import Estimator, Model
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.util import (
+    DefaultParamsReadable,
+    DefaultParamsReader,
+    DefaultParamsWritable,
+    DefaultParamsWriter,
+)
+from pyspark.sql import DataFrame, SparkSession
+
+from mtm.api.run import Run
+from mtm.commands.train import train
+from mtm.config import flatten, resolve_config
+from mtm.errors import UserError, mistake_in
+from mtm.runs import run as stored
+from mtm.spark.transform import ShippedModel
+from mtm.storage import Location
+
+
+def _param(name: str, about: str, converter: Any = TypeConverters.toString) -> Param[Any]:
+    return Param(Params._dummy(), name, about, converter)
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it, which is how Spark saves parameters."""
+    if isinstance(value, Mapping):
+        return {key: _plain(inner) for key, inner in flatten(value)}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+class _Columns(Params):
+    textCol = _param("textCol", "the column of the text")
+    langCol = _param("langCol", "the column of the language; unset: `lang` if there is one; empty: identify it")
+    thetaCol = _param("thetaCol", "the output column of topic shares, an array that may be null; empty: none")
+    topicCol = _param("topicCol", "the output column of the largest topic; empty: none")
+    vectorCol = _param("vectorCol", "the output column of topic shares as an ML vector, never null; empty: none")
+    statusCol = _param("statusCol", "the output column that says why theta is null; empty: none")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._setDefault(
+            textCol="text", thetaCol="theta", topicCol="top_topic", vectorCol="topic_vector", statusCol="topic_status"
+        )
+
+
+class TopicEstimator(Estimator["TopicModel"], _Columns, DefaultParamsReadable, DefaultParamsWritable):
+    """`fit` does what `mtm train` does, on a DataFrame. `settings` takes any key of the configuration."""
+
+    topics = _param("topics", "the number of topics", TypeConverters.toInt)
+    sweeps = _param("sweeps", "Gibbs sweeps, the warm start included", TypeConverters.toInt)
+    seed = _param("seed", "the seed of all random choices", TypeConverters.toInt)
+    model = _param("model", "the model, such as joint or lda")
+    languages = _param("languages", "the languages to model", _plain)
+    dictionaries = _param("dictionaries", "each as en-es=PATH", _plain)
+    settings = _param("settings", "other settings, by their dotted keys", _plain)
+    output = _param("output", "the run folder to write; unset: a temporary one, which serves local Spark only", _plain)
+    overwrite = _param("overwrite", "replace an earlier run in that folder", TypeConverters.toBoolean)
+
+    def __init__(
+        self,
+        *,
+        topics: int | None = None,
+        sweeps: int | None = None,
+        seed: int | None = None,
+        model: str | None = None,
+        languages: Sequence[str] | None = None,
+        dictionaries: Sequence[str] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        output: str | os.PathLike[str] | None = None,
+        overwrite: bool | None = None,
+        textCol: str | None = None,
+        langCol: str | None = None,
+        thetaCol: str | None = None,
+        topicCol: str | None = None,
+        vectorCol: str | None = None,
+        statusCol: str | None = None,
+    ) -> None:
+        arguments = dict(locals())
+        super().__init__()
+        self._setDefault(settings={}, overwrite=False)
+        self._set(**{name: value for name, value in arguments.items() if self.hasParam(name) and value is not None})
+
+    def _fit(self, dataset: DataFrame) -> "TopicModel":
+        keys = {name: name for name in ("topics", "sweeps", "seed", "model", "languages", "dictionaries", "output")}
+        keys |= {"textCol": "input.text_column", "langCol": "input.lang_column"}
+        given = {key: self.getOrDefault(name) for name, key in keys.items() if self.isSet(name)}
+        config = resolve_config(self.getOrDefault(self.settings), given)
+        output = config.output or _temporary_folder(dataset)
+        try:
+            train(config.model_copy(update={"output": output}), self.getOrDefault(self.overwrite), frame=dataset)
+        except Exception as error:
+            if mistake := mistake_in(error):  # which may have come from a task, inside one of Spark's errors
+                raise UserError(mistake) from None
+            raise
+        model = self._copyValues(TopicModel.fromRun(output))
+        columns = {"textCol": config.input.text_column, "langCol": config.input.lang_column}
+        return model._set(**{name: column for name, column in columns.items() if column is not None})
+
+
+class TopicModel(Model, _Columns, DefaultParamsReadable["TopicModel"], DefaultParamsWritable):
+    """`transform` scores each row as `mtm infer` would, on a batch or a streaming DataFrame."""
+
+    def __init__(self, run: stored.Run) -> None:
+        """Use `TopicEstimator.fit`, `fromRun` or `load`."""
+        super().__init__()
+        self._run, self._shipped = Run(run), ShippedModel(run)
+
+    @classmethod
+    def fromRun(cls, path: str | os.PathLike[str], **columns: str) -> "TopicModel":
+        """The model of a run folder. `columns` are `textCol` and the like."""
+        return cls(stored.Run.open(os.fspath(path), "fromRun"))._set(**columns)
+
+    @property
+    def run(self) -> Run:
+        """Its run folder. That of a loaded model has the tables of topics, and none of posts."""
+        return self._run
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        outputs = {name: self.getOrDefault(f"{name}Col") for name in ("theta", "topic", "vector", "status")}
+        lang = self.getOrDefault(self.langCol) if self.isDefined(self.langCol) else None
+        return self._shipped.transform(dataset, self.getOrDefault(self.textCol), lang, outputs)
+
+    def write(self) -> DefaultParamsWriter:
+        return _Writer(self)
+
+    @classmethod
+    def read(cls) -> DefaultParamsReader["TopicModel"]:
+        return _Reader(cls)
+
+
+class _Writer(DefaultParamsWriter):
+    def saveImpl(self, path: str) -> None:
+        super().saveImpl(path)
+        assert isinstance(self.instance, TopicModel)
+        for name, content in self.instance._shipped.files.items():
+            (Location.of(_run_in(path, self.sparkSession)) / name).write_bytes(content)
+
+
+class _Reader(DefaultParamsReader["TopicModel"]):
+    def load(self, path: str) -> TopicModel:
+        metadata = self.loadMetadata(path, self.sparkSession.sparkContext)
+        model = TopicModel.fromRun(_run_in(path, self.sparkSession))
+        self.getAndSetParams(model._resetUid(metadata["uid"]), metadata)
+        return model
+
+
+def _run_in(saved: str, spark: SparkSession) -> str:
+    """Beside the parameters, which Spark writes to wherever Hadoop takes the path to be."""
+    context: Any = spark.sparkContext
+    path = context._jvm.org.apache.hadoop.fs.Path(saved, "run")
+    whole = path.getFileSystem(context._jsc.hadoopConfiguration()).makeQualified(path)
+    return whole.toUri().getPath() if whole.toUri().getScheme() == "file" else whole.toString()
+
+
+def _temporary_folder(dataset: DataFrame) -> str:
+    if not str(dataset.sparkSession.sparkContext.master).startswith("local"):
+        raise UserError("on a cluster, TopicEstimator needs `output`: a folder that the executors reach")
+    folder = tempfile.mkdtemp(prefix="mtm-run-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder

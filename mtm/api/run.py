@@ -1,0 +1,70 @@
+"""A finished run, for reading and for scoring texts. Nothing here starts a JVM."""
+
+import copy
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+
+from mtm.errors import UserError
+from mtm.read.builder import post_language
+from mtm.runs import run as stored
+from mtm.runs.post_tables import score_texts
+from mtm.runs.schemas import TABLES
+from mtm.runs.search import search_posts
+
+
+def open_run(path: str | os.PathLike[str]) -> "Run":
+    """Open the output of `mtm train`, by its path or URI."""
+    return Run(stored.Run.open(os.fspath(path), "open_run"))
+
+
+class Run:
+    """Made by `open_run`. It goes on scoring with the model that it opened, even if the folder is replaced."""
+
+    def __init__(self, run: stored.Run) -> None:
+        self._run, self._model = run, run.model
+
+    @property
+    def topics(self) -> int:
+        """The number of topics."""
+        return self._model.topics
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(sorted(self._model.analyzer.profile.languages))
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """The content of `run.json`."""
+        return copy.deepcopy(self._run.manifest)
+
+    def table(self, name: str) -> pa.Table:
+        """One of the run's tables, such as `topics`, read whole."""
+        if name not in TABLES or not self._run.has_table(name):
+            raise UserError(f"the run has no table {name}, only {', '.join(filter(self._run.has_table, TABLES))}")
+        self._run.check_unchanged()
+        return self._run.table(name)
+
+    def score(self, texts: str | Iterable[str | None], langs: str | Iterable[str | None] | None = None) -> pa.Table:
+        """A row for each text, with `lang`, `status`, `theta`, `top_topic` and `mixed` as `mtm infer` gives them.
+
+        `langs` is one language for all the texts, or one for each. Where there is none, it is identified.
+        """
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        langs = [langs] * len(texts) if langs is None or isinstance(langs, str) else list(langs)
+        if len(langs) != len(texts):
+            raise UserError(f"there are {len(texts):,} texts and {len(langs):,} languages: give one for each")
+        return score_texts(self._model, texts, langs)
+
+    def search(
+        self, text: str, lang: str | None = None, top: int = 5, scored: str | os.PathLike[str] | None = None
+    ) -> pa.Table:
+        """The `top` posts of each language that are about the text: the run's, or those that `mtm infer` `scored`.
+
+        Its columns are `id`, `lang`, `created_at`, `top_topic`, `score` and `text`.
+        """
+        self._run.check_unchanged()
+        folder = self._run.scored_folder(os.fspath(scored)) if scored else self._run.folder
+        return search_posts(self._model, folder, text, lang and (post_language(lang) or lang), top)

@@ -1,0 +1,99 @@
+"""`mtm topics`, `mtm search` and `mtm report`: the commands that read a run, and start no JVM."""
+
+import argparse
+import json
+from typing import Any
+
+from mtm.cli import flags
+from mtm.errors import UserError
+from mtm.logs import log
+from mtm.storage import Location
+
+_SHOWN_CHARS = 200
+
+
+def add_topics_flags(parser: flags.Parser) -> None:
+    parser.add_argument("--words", type=flags.count, default=8, metavar="N", help="per language; default: 8")
+    parser.add_argument("--json", action="store_true", help="print a line of JSON for each topic")
+
+
+def add_search_flags(parser: flags.Parser) -> None:
+    parser.add_argument("text", nargs="+", help="a few words, or a whole post")
+    parser.add_argument("--lang", help="the text's language; default: the one in which the run knows its words best")
+    parser.add_argument("--top", type=flags.count, default=5, metavar="N", help="posts per language; default: 5")
+    parser.add_argument("--scored", metavar="DIR", help="search this output of mtm infer, not the run's own posts")
+    parser.add_argument("--json", action="store_true", help="print a line of JSON for each post")
+
+
+def add_report_flags(parser: flags.Parser) -> None:
+    parser.add_argument("--output", metavar="FILE.html", help="default: report.html in the run")
+    parser.add_argument("--overwrite", action="store_true", help="replace the file of --output")
+    flags.add_labels_flag(parser)
+    flags.add_report_text_flag(parser)
+    flags.add_config_flags(parser)
+
+
+def topics(args: argparse.Namespace) -> None:
+    from mtm.cli.topics import describe_topics, format_topics
+    from mtm.runs.run import Run
+
+    run = Run.open(args.run)
+    if args.json:
+        _print_lines(describe_topics(run, args.words))
+    else:
+        print(format_topics(run, args.words))
+
+
+def search(args: argparse.Namespace) -> None:
+    from tabulate import tabulate
+
+    from mtm.api.run import Run as Searchable
+    from mtm.cli.topics import one_line
+    from mtm.runs.run import Run
+
+    found = Searchable(Run.open(args.run)).search(" ".join(args.text), args.lang, args.top, args.scored).to_pylist()
+    if args.json:
+        _print_lines([post | {"created_at": post["created_at"] and post["created_at"].isoformat()} for post in found])
+        return
+    rows = [
+        [
+            post["lang"],
+            f"{post['score']:.2f}",
+            post["top_topic"],
+            one_line(post["id"]),
+            one_line(post["text"])[:_SHOWN_CHARS],
+        ]
+        for post in found
+    ]
+    print(tabulate(rows, ["lang", "score", "topic", "id", "text"], disable_numparse=True))
+
+
+def report(args: argparse.Namespace) -> None:
+    from mtm.read.labels import read_label_files
+    from mtm.report.page import render_report
+    from mtm.runs.folder import REPORT
+    from mtm.runs.run import Run
+
+    if unused := [key for key in flags.given_settings(args) if key != "labels" and not key.startswith("report.")]:
+        raise UserError(f"{unused[0]} does not apply to mtm report, which takes only report.* settings: drop it")
+    run = Run.open(args.run)
+    config = flags.config_from(args, {"report": run.manifest["config"].get("report", {})})
+    file = Location.of(args.output) if args.output else run.folder / REPORT
+    if file.is_folder() or not file.name.lower().endswith((".html", ".htm")):
+        raise UserError(f"--output names the report's file, so end it in .html, as in {file / REPORT}")
+    if args.output and file.exists() and not args.overwrite:
+        raise UserError(f"{args.output} exists: choose another --output, or pass --overwrite")
+    labels = read_label_files(config.labels)
+    if unknown := sorted(labels.keys() - set(run.table("lineage")["topic_key"].to_pylist())):
+        log.warning(f"{len(unknown):,} labels name no topic of this run, such as {unknown[0]}")
+    page = render_report(run, config.report.text, labels)
+    try:
+        file.write_bytes(page)
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise UserError(f"cannot write {file} ({error.strerror}): choose another --output") from None
+    print(args.output or f"{args.run.rstrip('/')}/{REPORT}")
+
+
+def _print_lines(rows: list[dict[str, Any]]) -> None:
+    for row in rows:
+        print(json.dumps(row, ensure_ascii=False))

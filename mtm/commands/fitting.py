@@ -1,0 +1,62 @@
+"""From a prepared corpus to a model: the steps that `train` and `tune` share."""
+
+from pyspark.sql import SparkSession
+
+from mtm.commands.job import Job
+from mtm.config import Config
+from mtm.models.estimate import count_unseen_words, estimate_model
+from mtm.models.inheritance import Heritage
+from mtm.models.memory import Memory
+from mtm.models.model import Model
+from mtm.models.steering import Steering, find_seed_words
+from mtm.runs.run import Run
+from mtm.spark.corpus import Corpus
+from mtm.spark.memory import check_memory
+from mtm.spark.sampling import Chain
+
+
+def check_room(spark: SparkSession, corpus: Corpus, config: Config) -> dict[str, int]:
+    """Refuses a job that cannot fit. Returns the estimates in MB."""
+    shards, words = corpus.links.shards, len(corpus.vocabulary)
+    words += count_unseen_words(corpus.vocabulary, corpus.entries) if config.translations.unseen else 0
+    words += len(corpus.translations.table.columns) * (config.translations.prior == "tree")
+    links = sum(shards.documents) * min(config.links.max_per_document, sum(shards.documents)) * config.links.soft
+    needed = Memory.needed(words, config.topics, shards.tokens // shards.count, links // shards.count)
+    return check_memory(spark, needed, max(shards.count, corpus.posts.parts), config.sampler.check_memory)
+
+
+def steer(corpus: Corpus, job: Job) -> Steering | None:
+    config, vocabulary = job.config, corpus.vocabulary
+    if not config.seeds:
+        return None
+    words = [find_seed_words(seed, vocabulary, corpus.analyzer, job.progress.warn) for seed in config.seeds]
+    for seed, own in zip(config.seeds, words, strict=True):
+        reached = {*vocabulary.language[own], *vocabulary.language[corpus.translations.table.take(own).columns]}
+        if missed := [lang for number, lang in enumerate(vocabulary.languages) if number not in reached]:
+            job.progress.warn(f"no seed word of {seed.name} has a translation in {', '.join(missed)}: add some by hand")
+    named = {topic["label"]: topic["topic"] for topic in job.previous.topics()} if job.previous else {}
+    forerunners = [named.get(seed.name, -1) for seed in config.seeds]
+    return Steering.of(words, vocabulary.counts, corpus.translations.table, config.priors.seed_weight, forerunners)
+
+
+def start_chain(
+    spark: SparkSession, corpus: Corpus, config: Config, steering: Steering | None, previous: Run | None = None
+) -> Chain:
+    heritage = Heritage.of(previous.model, corpus.vocabulary) if previous else None
+    return Chain.start(spark, corpus.links, corpus.vocabulary.language, corpus.translations, config, heritage, steering)
+
+
+def model_of(chain: Chain, corpus: Corpus, config: Config) -> Model:
+    counts = chain.mean_counts()
+    if config.previous:
+        counts += chain.inherited_counts()
+    return estimate_model(
+        counts,
+        chain.prior,
+        chain.state.hyper,
+        corpus.vocabulary,
+        corpus.translations,
+        corpus.entries,
+        corpus.analyzer,
+        config,
+    )

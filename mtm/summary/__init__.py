@@ -1,0 +1,1 @@
+"""What a run says of its topics beyond their words: volume, bursts, typical posts, diagnostics and labels."""

@@ -1,0 +1,78 @@
+"""When a topic took far more of the posts than it usually does, and in which language that began."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtrc
+
+_FEWEST_POSTS, _FEWEST_AT_ONSET, _FEWEST_PERIODS = 10, 3, 3
+_LONGEST_STEP = 2  # periods: a dip of one does not end a burst
+_MEAN_OVER_USUAL = 4  # a topic that is absent from most periods has a median of nothing
+_DRIFT = 1.5  # shares wander by more than sampling would explain
+_FALSE_ALARMS = 0.01  # expected in a run in which no share changes
+
+
+class Burst(NamedTuple):
+    first: int  # places among the periods
+    last: int
+    peak: int
+    posts: int
+    ratio: float
+    languages: list[int]  # in which it burst, the earliest first
+    leader: int | None  # unless several began together
+
+
+def find_bursts(
+    posts: np.ndarray, totals: np.ndarray, numbers: np.ndarray, ratio: float, topics: int
+) -> Iterator[Burst]:
+    """`posts` are one topic's and `totals` all topics', by period and language. `numbers` are the periods'.
+
+    All languages together are tested, and each by itself, since a small one would be drowned.
+    """
+    series = [(posts.sum(axis=1), totals.sum(axis=1)), *zip(posts.T, totals.T, strict=True)]
+    raised = [_raised(own, every, ratio) for own, every in series]
+    level = _FALSE_ALARMS / (topics * len(series) * len(numbers))
+    strength = np.zeros(len(numbers))
+    for (own, every), places in zip(series, raised, strict=True):
+        for span in _spans(places, numbers):
+            inside, among = own[span].sum(), every[span].sum()
+            elsewhere = max(own.sum() - inside, 1) / max(every.sum() - among, 1)
+            rise = inside / among / elsewhere
+            if (
+                inside >= _FEWEST_POSTS
+                and rise >= ratio
+                and bdtrc(inside - 1, among, min(_DRIFT * elsewhere, 1)) < level
+            ):
+                strength[span] = np.maximum(strength[span], rise)
+    for span in _spans(np.flatnonzero(strength), numbers):
+        onsets = sorted(
+            (int(within[0]), language)
+            for language, places in enumerate(raised[1:])
+            if len(within := places[(span.start <= places) & (places < span.stop)])
+            and len(within := within[posts[within, language] >= _FEWEST_AT_ONSET])
+        )
+        is_led = len(onsets) == 1 or (len(onsets) > 1 and onsets[0][0] < onsets[1][0])
+        yield Burst(
+            first=span.start,
+            last=span.stop - 1,
+            peak=span.start + int(posts[span].sum(axis=1).argmax()),
+            posts=int(posts[span].sum()),
+            ratio=float(strength[span].max()),
+            languages=[language for _, language in onsets],
+            leader=onsets[0][1] if is_led else None,
+        )
+
+
+def _raised(own: np.ndarray, every: np.ndarray, ratio: float) -> np.ndarray:
+    """The places of the periods whose share is `ratio` times the usual one."""
+    places = np.flatnonzero(every)
+    if len(places) < _FEWEST_PERIODS or not own.any():
+        return places[:0]
+    shares = own[places] / every[places]
+    return places[shares >= ratio * max(np.median(shares), own.sum() / every.sum() / _MEAN_OVER_USUAL)]
+
+
+def _spans(places: np.ndarray, numbers: np.ndarray) -> list[slice]:
+    runs = np.split(places, np.flatnonzero(np.diff(numbers[places]) > _LONGEST_STEP) + 1)
+    return [slice(int(run[0]), int(run[-1]) + 1) for run in runs if len(run)]

@@ -1,0 +1,96 @@
+"""What analysts get, on real posts. With --keep, the runs and their reports stay in that folder.
+
+python scripts/bench_analyst.py bursts   whether each disaster of crisislex_t6 is flagged at its time
+python scripts/bench_analyst.py seeds    how well English seed words find massive's Spanish and Chinese weather requests
+python scripts/bench_analyst.py report   the report's share of a run on the tweets
+"""
+
+import argparse
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from harness import DATA, muse, tweets
+from sklearn.metrics import f1_score
+from tabulate import tabulate
+
+import mtm
+from mtm.commands.train import train
+from mtm.config import resolve_config
+from mtm.spark.session import spark_session
+
+SEED_LISTS = ("weather,rain,temperature", "rain,snow,sunny", "forecast,cold,weather")
+
+
+def fit(output: Path, inputs: list[Path], **settings: Any) -> mtm.Run:
+    train(resolve_config(settings, {"inputs": list(map(str, inputs)), "output": str(output)}), overwrite=True)
+    return mtm.open_run(output)
+
+
+def bursts(folder: Path) -> Iterator[dict[str, Any]]:
+    """A disaster's topic is the commonest top topic of the tweets that are labelled with it."""
+    files = [DATA / "social" / "crisislex_t6" / f"{split}.parquet" for split in ("train", "test")]
+    run = fit(folder / "crisislex_t6", files)
+    topic_of = dict(zip(*run.table("doc_topics").select(["id", "top_topic"]).to_pydict().values(), strict=True))
+    labelled = [post for post in pq.read_table(files).to_pylist() if post["labels"]]
+    for event in sorted({post["labels"][0] for post in labelled}):
+        posts = [post for post in labelled if post["labels"][0] == event]
+        [(topic, _)] = Counter(topic_of[post["id"]] for post in posts).most_common(1)
+        own, times = (
+            run.table("bursts").filter(pc.field("topic") == topic).to_pylist(),
+            [p["created_at"] for p in posts],
+        )
+        found = next((burst for burst in own if burst["since"] <= median_low(times) < burst["until"]), None)
+        yield {
+            "disaster": event,
+            "median tweet": f"{median_low(times):%F}",
+            "topic": run.table("topics")["auto_label"][topic].as_py(),
+            "burst": found and f"{found['since']:%F} to {found['until']:%F}",
+            "its tweets within": found and np.mean([found["since"] <= time < found["until"] for time in times]),
+        }
+
+
+def seeds(folder: Path) -> Iterator[dict[str, Any]]:
+    """Each language has its own third of the training requests, so that none is a translation of another."""
+    languages, source = ("en", "es", "zh"), DATA / "social" / "massive"
+    table, test = pq.read_table(source / "train.parquet"), pq.read_table(source / "test.parquet")
+    own = np.array(languages)[[int(id.rpartition("-")[2]) % 3 for id in table["id"].to_pylist()]]
+    pq.write_table(table.filter(own == table["lang"].to_numpy()), file := folder / "thirds.parquet")
+    for seed, words in enumerate(SEED_LISTS):
+        settings = {"dictionaries": [muse("es"), muse("zh")], "seed_words": f"weather={words}", "seed": seed}
+        run, row = fit(folder / "massive", [file], **settings), {"seed words": words}
+        for lang in languages:
+            posts = test.filter(pc.field("lang") == lang).to_pydict()
+            found = [topic == 0 for topic in run.score(posts["text"], lang)["top_topic"].to_pylist()]
+            row[f"F1, {lang}"] = f1_score([labels == ["weather"] for labels in posts["labels"]], found)
+        yield row
+
+
+def report(folder: Path) -> Iterator[dict[str, Any]]:
+    pq.write_table(tweets(), file := folder / "tweets.parquet")
+    run = fit(folder / "tweets", [file], dictionaries=[muse("es")], topics=40)
+    seconds, size = run.manifest["seconds"], (folder / "tweets" / "report.html").stat().st_size
+    shares = {f"{stage}, share": seconds[stage] / sum(seconds.values()) for stage in ("score", "report")}
+    yield {"run, s": sum(seconds.values())} | shares | {"MB": size / 1e6}
+
+
+def main() -> None:
+    experiments = {"bursts": bursts, "seeds": seeds, "report": report}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("experiments", nargs="+", choices=experiments)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER")
+    args = parser.parse_args()
+    with spark_session("analyst"), tempfile.TemporaryDirectory() as scratch:
+        (folder := args.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
+        for name in args.experiments:
+            print(tabulate(experiments[name](folder), "keys", "github", floatfmt=".3f"), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

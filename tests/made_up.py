@@ -1,0 +1,38 @@
+"""Models that are written down, not fitted."""
+
+import numpy as np
+import pyarrow as pa
+
+from mtm.config import Config
+from mtm.models.hyperparameters import Hyperparameters
+from mtm.models.model import Model
+from mtm.models.vocabulary import WORD_COUNTS, Vocabulary
+from mtm.models.word_prior import WordPrior
+from mtm.text.analyzer import Analyzer
+from mtm.text.profile import LanguageProfile
+
+
+def vocabulary_of(languages, stems, counts=None):
+    """Each language has an equal part of the stems."""
+    counts = np.ones(len(stems), int) if counts is None else counts
+    langs = np.repeat(languages, len(stems) // len(languages)).tolist()
+    return Vocabulary(tuple(languages), pa.table([langs, stems, stems, counts, counts], schema=WORD_COUNTS))
+
+
+def analyzer_of(languages):
+    return Analyzer(Config().text, Config().language, LanguageProfile(tuple(languages)))
+
+
+def made_up_model(counts, languages=("en",), words=None, translations=()):
+    config, counts = Config(), counts.astype(np.float32)
+    vocabulary = vocabulary_of(
+        languages, words or [f"w{n}" for n in range(len(counts))], counts.sum(axis=1).astype(int)
+    )
+    hyper = Hyperparameters.initial(config.priors, counts.shape[1], len(languages))
+    phi, pairs = (
+        WordPrior.flat(vocabulary.language).distributions(counts, hyper.beta),
+        np.reshape(translations, (-1, 2)),
+    )
+    return Model(
+        analyzer_of(languages), vocabulary, counts, phi, hyper, pairs.astype(np.int32), config.inference, True, 0
+    )

@@ -1,0 +1,127 @@
+"""The public Python API."""
+
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from pyspark.ml import Pipeline, PipelineModel
+from pyspark.ml.classification import NaiveBayes
+from pyspark.sql import functions as F
+
+import mtm
+from tests.commands import by_id, manifest, rows, succeed, theta_bytes, write_jsonl
+from tests.planted import QUICK_MIXING, SUBJECTS, planted_posts, write_dictionary, write_posts
+
+ODD = [
+    ("empty", "en", ""),
+    ("null", None, None),
+    ("region", "EN-gb", "Rain!"),
+    ("french", "fr", "la pluie et la neige"),
+]
+POSTS = [(post["id"], post["lang"], post["text"]) for post in planted_posts(mixed=20)] + ODD
+COLUMNS = "id string, lang string, text string"
+
+
+def vectors(scored):
+    return {row["id"]: row["theta"] and np.array(row["theta"], np.float32).tobytes() for row in scored}
+
+
+@pytest.fixture(scope="module")
+def folder(spark, tmp_path_factory):
+    """With the input as a file, the run of `mtm train` on it, and what `mtm infer` makes of it."""
+    folder = tmp_path_factory.mktemp("api")
+    inputs = write_posts(folder, [dict(zip(("id", "lang", "text"), post, strict=True)) for post in POSTS])
+    flags = [*write_dictionary(folder), "--topics", SUBJECTS, "--sweeps", 50, *QUICK_MIXING]
+    succeed("train", *inputs, *flags, "--set", "sampler.exchange_every=50", "--output", folder / "run")
+    succeed("infer", *inputs, "--run", folder / "run", "--output", folder / "scored")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def frame(spark):
+    """Its label would give the subjects away, if other columns were read."""
+    posts = spark.createDataFrame(POSTS, COLUMNS).withColumnRenamed("text", "the.body").repartition(3)
+    return posts.withColumn("label", F.concat(F.lit("0"), F.regexp_extract("id", r"\d+", 0)).cast("int") % SUBJECTS)
+
+
+@pytest.fixture(scope="module")
+def fitted(frame, folder):
+    settings = {"priors": {"beta": 0.3}, "sampler.exchange_every": 50}
+    estimator = mtm.TopicEstimator(
+        topics=SUBJECTS, sweeps=50, dictionaries=[f"en-es={folder}/en-es.tsv"], settings=settings, textCol="the.body"
+    )
+    Pipeline(stages=[estimator, NaiveBayes(featuresCol="topic_vector")]).save(str(folder / "pipeline"))
+    return Pipeline.load(str(folder / "pipeline")).fit(frame)
+
+
+def test_fit_gives_the_model_of_mtm_train(fitted, folder):
+    run = fitted.stages[0].run
+    assert run.manifest["model_checksums"] == manifest(folder / "run")["model_checksums"]
+    assert vectors(run.table("doc_topics").to_pylist()) == theta_bytes(folder / "run")
+
+
+def test_the_model_the_scorer_and_infer_give_the_same_vectors(fitted, frame, folder):
+    expected, (ids, langs, texts) = by_id(folder / "scored", "doc_topics"), zip(*POSTS, strict=True)
+    transformed = fitted.stages[0].transform(frame).collect()
+    assert vectors(transformed) == theta_bytes(folder / "scored")
+    for row in transformed:
+        assert (row.top_topic, row.topic_status) == (expected[row.id]["top_topic"], expected[row.id]["status"])
+        assert row.topic_vector.tolist() == pytest.approx(row.theta or [1 / SUBJECTS] * SUBJECTS)
+    for id, scores in zip(ids, mtm.open_run(folder / "run").score(texts, langs).to_pylist(), strict=True):
+        assert scores.items() <= expected[id].items()
+    assert [expected[id]["status"] for id, *_ in ODD] == ["empty", "empty", "ok", "other_language"]
+
+
+def test_a_saved_pipeline_needs_no_run_folder(fitted, frame, tmp_path):
+    fitted.save(str(tmp_path / "saved"))
+    fitted.write().overwrite().save(f"file:{tmp_path}/saved")
+    loaded = PipelineModel.load(str(shutil.move(tmp_path / "saved", tmp_path / "moved")))
+    predicted = loaded.transform(frame).where(~F.col("id").isin([id for id, *_ in ODD])).collect()
+    assert all(row.prediction == row.label for row in predicted) and len(predicted) == len(POSTS) - len(ODD)
+    assert loaded.stages[0].uid == fitted.stages[0].uid and len(loaded.stages[0].run.table("topics")) == SUBJECTS
+    with pytest.raises(mtm.UserError, match="no table posts"):
+        loaded.stages[0].run.table("posts")
+
+
+def test_a_stream_is_scored_even_after_the_run_is_gone(spark, folder, tmp_path):
+    model = mtm.TopicModel.fromRun(shutil.copytree(folder / "run", tmp_path / "run"), vectorCol="")
+    shutil.rmtree(tmp_path / "run")
+    posts = [dict(zip(("id", "lang", "text"), post, strict=True)) for post in POSTS]
+    for number in range(2):
+        write_jsonl(tmp_path / "in" / f"{number}.json", posts[number::2])
+    stream = spark.readStream.schema(COLUMNS).option("maxFilesPerTrigger", 1).json(str(tmp_path / "in"))
+    writer = model.transform(stream).writeStream.option("checkpointLocation", str(tmp_path / "progress"))
+    writer.trigger(availableNow=True).start(str(tmp_path / "out")).awaitTermination()
+    assert model.run.score("rain") == mtm.open_run(folder / "run").score("rain")
+    assert vectors(rows(tmp_path, "out")) == theta_bytes(folder / "scored")
+    with pytest.raises(mtm.UserError, match="cannot be fitted on a stream"):
+        mtm.TopicEstimator().fit(stream)
+
+
+def test_mistakes_are_named(frame, folder):
+    model = mtm.TopicModel.fromRun(folder / "run")
+    for mistake, cause in [
+        (lambda: mtm.TopicEstimator().fit(frame), "no column text"),
+        (lambda: mtm.TopicEstimator(settings={"topcs": 3}).fit(frame), "did you mean topics"),
+        (lambda: mtm.TopicEstimator(textCol="id", output=folder / "run").fit(frame), "exists"),
+        (lambda: model.transform(frame), "no column text"),
+        (lambda: model.transform(frame, {model.textCol: "id", model.topicCol: "Label"}), "set topicCol"),
+        (lambda: mtm.open_run(folder / "scored"), "output of mtm infer"),
+        (lambda: model.run.score(["a", "b"], ["en"]), "2 texts and 1 languages"),
+        (lambda: model.run.score([b"rain"]), "type bytes"),
+    ]:
+        with pytest.raises(mtm.UserError, match=cause):
+            mistake()
+
+
+def test_scoring_imports_no_spark(folder):
+    program = """
+import sys, mtm
+run = mtm.open_run(sys.argv[1])
+rain, lluvia = run.score(["rain and snow", "lluvia y nieve"])["top_topic"]
+assert rain == lluvia and len(run.score("rain")) == 1 and len(run.score([])) == 0 and len(run.search("rain")) == 10
+assert (run.topics, run.languages) == (3, ("en", "es")) and "pyspark" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program, folder / "run"], check=True)

@@ -1,0 +1,81 @@
+"""The commands and programs in the guides, run as they are written."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.commands import rows, succeed
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, kind):
+    return re.findall(rf"```{kind}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def follow(page):
+    """Run the page's mtm commands in order, and return what they print."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("mtm ")]
+    assert commands
+    return [succeed(*command).out for command in commands]
+
+
+@pytest.fixture(scope="module")
+def desk(spark, tmp_path_factory):
+    """The current folder, with the demo's files, once the guide to the report has been followed in it."""
+    folder = shutil.copytree(ROOT / "mtm/demo", tmp_path_factory.mktemp("docs") / "desk")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        yield folder, follow("docs/report.md")
+
+
+def test_reading_a_run(desk):
+    folder, (*_, topics, found) = desk
+    assert (folder / "for-sharing.html").exists() and "lluvia" in topics
+    assert "rain" in found and "lluvia" in found
+
+
+@pytest.mark.skipif(not Path("/usr/share/dictd/freedict-eng-spa.index").exists(), reason="needs dict-freedict-eng-spa")
+def test_the_readme(desk):
+    folder, _ = desk
+    shutil.copy(folder / "posts.csv", folder / "new-posts.csv")
+    follow("README.md")
+    assert (folder / "runs/monday/report.html").exists() and (folder / "scored/tuesday/_SUCCESS").exists()
+
+
+def test_shaping_the_topics(desk):
+    tuned, steered, _ = follow("docs/steering.md")
+    assert tuned.split()[:4] == ["topics", "coherence", "perplexity", "stability"]
+    assert re.search(r"0 Weather .* lluvia", steered) and re.search(r"1 Football .* team", steered)
+
+
+def test_the_nightly_command(eventful, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(eventful, "runs/night=2026-03-01")
+    os.mkdir("dumps")
+    shutil.copy(eventful.with_name("posts.jsonl"), "dumps")
+    shutil.copy(eventful.with_name("en-es.tsv"), ".")
+    [labels] = blocks("docs/steering.md", "text")
+    Path("labels.csv").write_text(labels)
+    follow("docs/nightly.md")
+    assert {post["created_at"].day for post in rows(tmp_path / "runs/night=2026-03-02", "doc_topics")} == {2}
+
+
+def test_the_python_api(desk):
+    folder, _ = desk
+    spark_flags = "--conf spark.ui.enabled=false --driver-java-options -XX:TieredStopAtLevel=1 pyspark-shell"
+    variables = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable, "PYSPARK_SUBMIT_ARGS": spark_flags}
+    (folder / "new-posts.csv").unlink(missing_ok=True)
+    program = [sys.executable, "-c", "".join(blocks("docs/python.md", "python"))]
+    done = subprocess.run(program, env=os.environ | variables, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    english, spanish = done.stdout.splitlines()[:2]
+    assert (english[:2], spanish[:2]) == ("en", "es") and english[2:] == spanish[2:]
+    assert len(rows(folder, "scored-stream")) == len(rows(folder / "runs/fitted", "posts")) == 510
