@@ -25,7 +25,7 @@ from mtm.commands.train import train
 from mtm.config import resolve_config
 from mtm.spark.session import spark_session
 
-SEED_LISTS = ("weather,rain,temperature", "rain,snow,sunny", "forecast,cold,weather")
+SEED_LISTS = ("weather,rain,temperature", "weather,rain,forecast", "rain,snow,sunny")
 
 
 def fit(output: Path, inputs: list[Path], **settings: Any) -> mtm.Run:
@@ -62,14 +62,17 @@ def seeds(folder: Path) -> Iterator[dict[str, Any]]:
     table, test = pq.read_table(source / "train.parquet"), pq.read_table(source / "test.parquet")
     own = np.array(languages)[[int(id.rpartition("-")[2]) % 3 for id in table["id"].to_pylist()]]
     pq.write_table(table.filter(own == table["lang"].to_numpy()), file := folder / "thirds.parquet")
-    for seed, words in enumerate(SEED_LISTS):
-        settings = {"dictionaries": [muse("es"), muse("zh")], "seed_words": f"weather={words}", "seed": seed}
-        run, row = fit(folder / "massive", [file], **settings), {"seed words": words}
-        for lang in languages:
-            posts = test.filter(pc.field("lang") == lang).to_pydict()
-            found = [topic == 0 for topic in run.score(posts["text"], lang)["top_topic"].to_pylist()]
-            row[f"F1, {lang}"] = f1_score([labels == ["weather"] for labels in posts["labels"]], found)
-        yield row
+    for words in SEED_LISTS:
+        scores: dict[str, list[float]] = {lang: [] for lang in languages}
+        for seed in (1, 2, 3):
+            settings = {"dictionaries": [muse("es"), muse("zh")], "seed_words": f"weather={words}", "seed": seed}
+            run = fit(folder / "massive", [file], **settings)
+            for lang in languages:
+                posts = test.filter(pc.field("lang") == lang).to_pydict()
+                found = [topic == 0 for topic in run.score(posts["text"], lang)["top_topic"].to_pylist()]
+                scores[lang].append(f1_score([labels == ["weather"] for labels in posts["labels"]], found))
+        shown = {lang: f"{np.mean(own):.2f} ({min(own):.2f} to {max(own):.2f})" for lang, own in scores.items()}
+        yield {"seed words": words} | shown
 
 
 def report(folder: Path) -> Iterator[dict[str, Any]]:

@@ -33,10 +33,12 @@ def steer(corpus: Corpus, job: Job) -> Steering | None:
     for seed, own in zip(config.seeds, words, strict=True):
         reached = {*vocabulary.language[own], *vocabulary.language[corpus.translations.table.take(own).columns]}
         if missed := [lang for number, lang in enumerate(vocabulary.languages) if number not in reached]:
-            job.progress.warn(f"no seed word of {seed.name} has a translation in {', '.join(missed)}: add some by hand")
+            job.progress.warn(
+                f"no seed word of {seed.name} has a translation in {', '.join(missed)}: add some in that language"
+            )
     named = {topic["label"]: topic["topic"] for topic in job.previous.topics()} if job.previous else {}
     forerunners = [named.get(seed.name, -1) for seed in config.seeds]
-    return Steering.of(words, vocabulary.counts, corpus.translations.table, config.priors.seed_weight, forerunners)
+    return Steering.of(words, vocabulary.counts, corpus.translations.table, forerunners)
 
 
 def start_chain(

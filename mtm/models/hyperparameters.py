@@ -9,6 +9,8 @@ from mtm.kernels.vector import aligned_zeros, padded
 from mtm.models.cells import Cells
 from mtm.models.settings import PriorSettings
 
+_FAVOUR = 1.5
+
 
 class Hyperparameters(NamedTuple):
     alpha: np.ndarray  # (K)
@@ -32,6 +34,12 @@ class Hyperparameters(NamedTuple):
     @property
     def columns(self) -> int:
         return len(self.alpha) + (len(self.delta) > 0)
+
+    def favouring(self, topics: np.ndarray) -> "Hyperparameters":
+        """Seeded topics are held to their words, and would lose the fringes of their subjects to free ones."""
+        alpha = self.alpha.copy()
+        alpha[topics] *= _FAVOUR
+        return self._replace(alpha=alpha)
 
     def padded_alpha(self) -> np.ndarray:
         alpha = aligned_zeros(padded(self.columns))

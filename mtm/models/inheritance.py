@@ -44,13 +44,13 @@ class Heritage(NamedTuple):
         still_spoken = np.isin(earlier.vocabulary.languages, vocabulary.languages)[earlier.vocabulary.language]
         counts = earlier.counts[:, : earlier.topics] * still_spoken[:, None]
         now = vocabulary.find(table["lang"], table["stem"])
-        moved = _moving(now, len(vocabulary))
+        moved = moving(now, len(vocabulary))
         spoken = np.isin(vocabulary.languages, earlier.vocabulary.languages)[vocabulary.language]
         moved_heads = (moved @ heads(counts).astype(np.float32)).toarray()
         return cls(moved @ counts, moved_heads, spoken, counts.sum(dtype=np.float64))
 
     def merged(self, merged: np.ndarray) -> "Heritage":
-        moved = _moving(merged, len(merged))
+        moved = moving(merged, len(merged))
         return self._replace(counts=moved @ self.counts, heads=moved @ self.heads, spoken=moved @ self.spoken > 0)
 
     def pseudo_counts(self, origin: np.ndarray, columns: int, tokens: int, decay: float) -> np.ndarray:
@@ -60,7 +60,7 @@ class Heritage(NamedTuple):
         return counts
 
 
-def _moving(targets: np.ndarray, height: int) -> csr_array:
+def moving(targets: np.ndarray, height: int) -> csr_array:
     """The matrix that adds each row to its target's, or drops it if that is negative."""
     rows = np.flatnonzero(targets >= 0)
     return csr_array((np.ones(len(rows), np.float32), (targets[rows], rows)), (height, len(targets)))

@@ -28,7 +28,7 @@ class Schedule:
 
     @property
     def warms_up(self) -> bool:
-        return bool(self.warm_sweeps or self.config.previous)
+        return bool(self.warm_sweeps or self.config.previous or self.config.seed_words)
 
     @property
     def round_sweeps(self) -> int:

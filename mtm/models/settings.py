@@ -77,7 +77,7 @@ class PriorSettings(Section):
     beta_leaf: float = Field(default=100.0, ge=1e-6, le=1e6)
     """VocLink: from a pair to each of its words."""
     seed_weight: float = Field(default=1.0, gt=0, le=100)
-    """A seed word's pseudo-count in its topic, as a multiple of its count in the corpus."""
+    """How hard a seeded topic is held to its seed words and to the posts about them."""
     learn: tuple[Literal["alpha", "beta", "gamma", "delta"], ...] = ()
     """The priors to fit by Newton-Raphson: alpha per topic, beta and gamma per language, and delta."""
     learn_every: int = Field(default=200, ge=1)

@@ -11,7 +11,7 @@ from mtm.models.hyperparameters import Hyperparameters
 from mtm.models.inheritance import NEW, Heritage, as_tokens, newcomers, seat
 from mtm.models.sampler import Assignments, Neighbours, ShardSampler, count_assignments
 from mtm.models.shard import Shard
-from mtm.models.steering import Steering
+from mtm.models.steering import Anchors, in_topics
 from mtm.models.word_prior import WordPrior
 
 _FOLD_IN_SWEEPS = 5
@@ -29,7 +29,7 @@ def warm_start(
     hyper: Hyperparameters,
     sweeps: int,
     seed: int,
-    steering: Steering | None = None,
+    anchors: Anchors | None = None,
 ) -> np.ndarray:
     """The counts after plain LDA on a sample in which each word is replaced by `merged[word]`.
 
@@ -37,11 +37,15 @@ def warm_start(
     """
     sample = sample._replace(words=merged[sample.words])
     assignments = random_start(sample, prior.tree, hyper, derive_seed(seed, "warm"))
-    anchors = Cells.none()
-    if steering:
-        assignments = assignments._replace(topics=steering.first_topics(sample, assignments.topics))
-        anchors = as_tokens(steering.pseudo_counts(np.arange(steering.seeds), hyper.columns), prior.tree, seed)
-    counts = prior.count_tokens(assignments.tokens(sample), hyper.columns).plus(anchors)
+    held = Cells.none()
+    if anchors:
+        seeded = np.arange(anchors.counts.shape[1])
+        assignments.topics[anchors.starts >= 0] = anchors.starts[anchors.starts >= 0]
+        hyper, held = (
+            hyper.favouring(seeded),
+            as_tokens(in_topics(anchors.warm_counts, seeded, hyper.columns), prior.tree, seed),
+        )
+    counts = prior.count_tokens(assignments.tokens(sample), hyper.columns).plus(held)
     sampler = ShardSampler(sample, assignments, counts, prior, hyper, Neighbours.none())
     for number in range(sweeps):
         sampler.sweep(derive_seed(seed, "warm", number))

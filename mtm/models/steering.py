@@ -7,74 +7,89 @@ import numpy as np
 import pyarrow as pa
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from mtm.config import SeedWords
 from mtm.errors import UserError
 from mtm.kernels.state import Sparse, owners
+from mtm.models.inheritance import moving
 from mtm.models.shard import Shard
 from mtm.models.vocabulary import Vocabulary
 from mtm.text.analyzer import Analyzer
 
-_LEAST_PULL = 0.03  # the share of a document's tokens that must be seed words for all of it to start in their topic
+_POST_WORDS = 20  # a longer document's evidence is scaled down to that of this many words
+_FEEDBACK_ROUNDS, _FEEDBACK_WEIGHT = 4, 0.5
+
+
+class Anchors(NamedTuple):
+    """What holds the seeded topics in place."""
+
+    counts: np.ndarray  # float32 (V, seeds): pseudo-counts, on the scale of the whole corpus
+    warm_counts: np.ndarray  # the same for the warm start's sample and merged words
+    starts: np.ndarray  # for each token of that sample, the seed in whose topic it starts, or -1
 
 
 class Steering(NamedTuple):
-    anchors: np.ndarray  # float32 (V, seeds): the pseudo-counts that each seeded topic has for good
+    pull: np.ndarray  # float32 (V, seeds): how surely each word stands for each subject
+    word_counts: np.ndarray
     forerunners: np.ndarray  # int (seeds): the previous run's topic of the same name, or -1
 
     @classmethod
     def of(
-        cls,
-        words: Sequence[np.ndarray],
-        counts: np.ndarray,
-        translations: Sparse,
-        weight: float,
-        forerunners: list[int],
+        cls, words: Sequence[np.ndarray], counts: np.ndarray, translations: Sparse, forerunners: list[int]
     ) -> "Steering":
-        """A translation is drawn less hard if it also stands for other words than the seed."""
+        """A translation that also stands for other words than the seed pulls far less."""
         pull = np.zeros((len(counts), len(words)), np.float32)
         for seed, own in enumerate(words):
             translated = translations.take(own)
             np.add.at(pull[:, seed], translated.columns, translated.values)
             pull[own, seed] = 1
-        return cls(pull.clip(max=1) * (weight * counts[:, None]).astype(np.float32), np.array(forerunners))
+        return cls(pull.clip(max=1) ** 2, counts, np.array(forerunners))
 
-    @property
-    def seeds(self) -> int:
-        return self.anchors.shape[1]
+    def anchor(self, sample: Shard, merged: np.ndarray, weight: float) -> Anchors:
+        """The seed words alone would let a topic drift off, so the words of the documents about them hold it too."""
+        ones = np.ones(len(sample.words), np.float32)
+        tokens = csr_array((ones, sample.words.copy(), sample.offsets.copy()), (sample.documents, len(merged)))
+        about, sampled = self._documents_about(tokens, merged), len(sample.words) / self.word_counts.sum()
+        counts = weight * (self.pull * self.word_counts[:, None] + _FEEDBACK_WEIGHT * (tokens.T @ about) / sampled)
+        # The warm start may merge a translation into another of its meanings, which must not become a seed.
+        strays = (self.pull > 0) & (self.pull[merged] == 0)
+        warm_counts = moving(merged, len(merged)) @ (counts * ~strays * sampled)
+        starts = np.where(about.max(axis=1) > 0.5, about.argmax(axis=1), -1)[owners(sample.offsets)]
+        return Anchors(counts.astype(np.float32), warm_counts.astype(np.float32), starts)
 
-    def for_sample(self, merged: np.ndarray, share: float) -> "Steering":
-        """For the warm start, which has that share of the tokens, and `merged[word]` for each word."""
-        anchors = np.zeros_like(self.anchors)
-        np.add.at(anchors, merged, self.anchors * share)
-        return self._replace(anchors=anchors)
-
-    def pseudo_counts(self, topics: np.ndarray, columns: int) -> np.ndarray:
-        counts = np.zeros((len(self.anchors), columns), np.float32)
-        counts[:, topics] = self.anchors
-        return counts
-
-    def first_topics(self, sample: Shard, drawn: np.ndarray) -> np.ndarray:
-        """Documents that are rich in a seed's words start wholly in its topic. Other tokens keep what was `drawn`."""
-        share = self.anchors / np.maximum(np.bincount(sample.words, minlength=len(self.anchors)), 1)[:, None]
-        tokens = csr_array((np.ones(len(sample.words)), sample.words, sample.offsets), (sample.documents, len(share)))
-        pull, document = tokens @ (share / max(share.max(), 1e-30)), owners(sample.offsets)
-        drawn_in = pull.max(axis=1) >= _LEAST_PULL * np.diff(sample.offsets)
-        return np.where(drawn_in[document], pull.argmax(axis=1)[document], drawn).astype(drawn.dtype)
+    def _documents_about(self, tokens: csr_array, merged: np.ndarray) -> np.ndarray:
+        """(D, seeds), from 0 to 1: those with seed words, and those that naive Bayes then finds to be like them."""
+        scaled = tokens.multiply(_POST_WORDS / tokens.sum(axis=1).clip(_POST_WORDS)[:, None]).tocsr()
+        by_meaning = (moving(merged, len(merged)) @ tokens.T).tocsr()
+        about = seeded = (scaled @ self.pull).clip(max=1)
+        totals, prior = by_meaning.sum(axis=1)[:, None], np.log(seeded.mean(axis=0).clip(1e-12))
+        for _ in range(_FEEDBACK_ROUNDS):
+            inside = by_meaning @ about
+            share = (inside.sum(axis=0, dtype=np.float64) / totals.sum()).clip(1e-12, 1 - 1e-6)
+            odds = np.log((inside / share + 1) / ((totals - inside).clip(0) / (1 - share) + 1))
+            about = np.maximum(seeded, expit(scaled @ odds[merged] + prior))
+        return about
 
     def choose_topics(self, counts: np.ndarray, origin: np.ndarray) -> np.ndarray:
         """Among inherited topics, each seed takes the one with its name, or else the one with most of its words."""
-        held = (self.anchors.T @ (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)))[:, : len(origin)]
+        held = (self.pull.T @ counts)[:, : len(origin)]
         named = (self.forerunners[:, None] == origin) & (origin >= 0)
         return linear_sum_assignment(held / np.maximum(held.sum(axis=1, keepdims=True), 1e-30) + named, True)[1]
+
+
+def in_topics(counts: np.ndarray, topics: np.ndarray, columns: int) -> np.ndarray:
+    """The seeds' columns as those of their topics."""
+    spread = np.zeros((len(counts), columns), np.float32)
+    spread[:, topics] = counts
+    return spread
 
 
 def find_seed_words(
     seed: SeedWords, vocabulary: Vocabulary, analyzer: Analyzer, warn: Callable[[str], None]
 ) -> np.ndarray:
     """The words' numbers. One that names no language is read in the language in which it is commonest."""
-    tokens = np.bincount(vocabulary.language, vocabulary.counts)[vocabulary.language]
-    frequency, found, missing = vocabulary.counts / tokens, [], []
+    frequency, found, missing = vocabulary.frequencies, [], []
     for lang, text in seed.words:
         readings = [_read(text, own, vocabulary, analyzer) for own in ([lang] if lang else analyzer.profile.languages)]
         best = max(readings, key=lambda words: (len(words), frequency[words].sum()))

@@ -106,6 +106,11 @@ class Vocabulary:
         return self.table["count"].to_numpy()
 
     @cached_property
+    def frequencies(self) -> np.ndarray:
+        """Each word's share of its language's tokens."""
+        return self.counts / np.bincount(self.language, self.counts).clip(1)[self.language]
+
+    @cached_property
     def _keys(self) -> pa.Array:
         return _keys(self.table["lang"], self.table["stem"], self.pooled).combine_chunks()
 

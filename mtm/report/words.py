@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mtm.models.model import Model
-from mtm.summary.relevance import topic_words
+from mtm.summary.relevance import TopicWords, topic_words
 
 _SLIDER = np.linspace(0, 1, 11)
 _SHOWN, _SHOWN_OF_MANY, _MANY_LISTS = 15, 10, 1000
@@ -14,26 +14,35 @@ _SHOWN, _SHOWN_OF_MANY, _MANY_LISTS = 15, 10, 1000
 
 def word_data(model: Model) -> dict[str, Any]:
     """Probabilities are given as hundredths of their negative logarithm, which takes three or four digits."""
-    languages, size = model.vocabulary.languages, len(model.vocabulary)
+    vocabulary, languages = model.vocabulary, model.vocabulary.languages
     shown = _SHOWN if model.topics * len(languages) <= _MANY_LISTS else _SHOWN_OF_MANY
-    lists: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in range(model.topics)]
-    overall = np.ones(size)
-    for lang in languages:
-        for topic, own in zip(lists, topic_words(model, lang), strict=True):
-            ever = np.unique(np.concatenate([own.best(weight, shown) for weight in _SLIDER]))
-            ever = ever[np.argsort(-own.probability[ever], kind="stable")]
-            topic.append((own.words[ever], own.probability[ever]))
-            overall[own.words[ever]] = own.overall[ever]
-    by_topic = [np.concatenate([words for words, _ in topic]) for topic in lists]
+    lists = list(
+        zip(*([_ever_shown(own, shown) for own in topic_words(model, lang)] for lang in languages), strict=True)
+    )
+    by_topic = [np.concatenate([own.words for own in topic]) for topic in lists]
     used = np.unique(np.concatenate(by_topic))
     return {
         "languages": languages,
         "shown": shown,
-        "spellings": model.vocabulary.table["word"].take(used).to_pylist(),
-        "overall": _surprise(overall[used]),
-        "lists": [[[np.searchsorted(used, words).tolist(), _surprise(p)] for words, p in topic] for topic in lists],
-        "translations": np.searchsorted(used, _pairs_within(by_topic, model.translations, size)).ravel().tolist(),
+        "spellings": vocabulary.table["word"].take(used).to_pylist(),
+        "overall": _surprise(vocabulary.frequencies[used]),
+        "lists": [
+            [
+                [np.searchsorted(used, own.words).tolist(), _surprise(own.probability), _surprise(own.loyalty)]
+                for own in topic
+            ]
+            for topic in lists
+        ],
+        "translations": np.searchsorted(used, _pairs_within(by_topic, model.translations, len(vocabulary)))
+        .ravel()
+        .tolist(),
     }
+
+
+def _ever_shown(own: TopicWords, shown: int) -> TopicWords:
+    ever = np.unique(np.concatenate([own.best(weight, shown) for weight in _SLIDER]))
+    ever = ever[np.argsort(-own.probability[ever], kind="stable")]
+    return TopicWords(*(column[ever] for column in own))
 
 
 def _pairs_within(by_topic: list[np.ndarray], pairs: np.ndarray, words: int) -> np.ndarray:

@@ -37,10 +37,9 @@ def search_posts(model: Model, folder: Location, text: str, lang: str | None, co
 
 def _read_query(model: Model, text: str, lang: str | None) -> Scores:
     """A few words are too few to identify, so it is read in the language in which the run knows them best."""
-    languages, counts = model.analyzer.profile.languages, model.vocabulary.counts
+    languages, frequency = model.analyzer.profile.languages, model.vocabulary.frequencies
     if lang and lang not in languages:
         raise UserError(f"the run's languages are {', '.join(languages)}: give the text in one of them")
-    frequency = counts / np.bincount(model.vocabulary.language, counts).clip(1)[model.vocabulary.language]
     readings = [model.score(model.analyse([text], [own])["words"], [text]) for own in ([lang] if lang else languages)]
     best = max(readings, key=lambda scores: (scores.tokens[0], frequency[scores.encoded.words].sum()))
     if not best.tokens[0]:

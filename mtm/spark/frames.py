@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
+import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -55,7 +56,8 @@ def count_frame_partitions(frame: DataFrame) -> int:
 def frame_records(frame: DataFrame, settings: InputSettings) -> DataFrame:
     wanted = {fold_name(name) for path in table_columns(settings) for name in (path, path.partition(".")[0])}
     columns = [_named(name) for name in frame.columns if fold_name(name) in wanted]
-    return frame.select(columns).mapInArrow(partial(_read, settings), from_arrow_schema(RECORD_SCHEMA))
+    rows = frame.select(F.struct(*columns).alias("row"))  # mapInArrow takes a dot in a column's name for a path
+    return rows.mapInArrow(partial(_read, settings), from_arrow_schema(RECORD_SCHEMA))
 
 
 def _named(name: str) -> Column:
@@ -68,5 +70,6 @@ def _read(settings: InputSettings, batches: Batches) -> Batches:
     source, window = InputFile(f"partition {context.partitionId()}", Location.of("/"), 0), Window.of(settings)
     # A partition's number is no part of a post's identity.
     builder = PostBuilder(source, settings.model_copy(update={"prefix_ids": False}), None, settings.date_order)
-    posts = builder.posts(enumerate(chain.from_iterable(map(batch_records, batches)), 1))
+    rows = (batch_records(pa.RecordBatch.from_struct_array(batch["row"])) for batch in batches)
+    posts = builder.posts(enumerate(chain.from_iterable(rows), 1))
     return to_batches(window.select(posts, source) if window else posts)

@@ -16,7 +16,7 @@ from mtm.models.inheritance import NEW, Heritage, as_tokens
 from mtm.models.language_score import language_identification_score
 from mtm.models.newton import learn
 from mtm.models.schedule import Schedule
-from mtm.models.steering import Steering
+from mtm.models.steering import Steering, in_topics
 from mtm.models.translations import Translations
 from mtm.models.word_prior import WordPrior
 from mtm.spark import scratch
@@ -71,12 +71,14 @@ class Chain:
             merging = translations if config.sampler.merge_translations else Translations.none(len(language))
             scratch.save(shards.work / "merged", merging.merged)
             [(origin, seeded)] = run_tasks(spark, partial(warm_up, state), 1)
+            state = replace(state, hyper=hyper.favouring(seeded))
         if heritage:
             pseudo_counts = heritage.pseudo_counts(origin, hyper.columns, shards.tokens, config.continuity.decay)
             inherited = as_tokens(pseudo_counts, prior.tree, config.seed)
         counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"].plus(inherited)
         if steering:
-            counts = counts.plus(as_tokens(steering.pseudo_counts(seeded, hyper.columns), prior.tree, config.seed))
+            anchors = in_topics(scratch.load(shards.work / "anchors", np.ndarray), seeded, hyper.columns)
+            counts = counts.plus(as_tokens(anchors, prior.tree, config.seed))
         return cls(spark, state, prior, translations, counts, inherited, origin, seeded, Annealing(config.links))
 
     @classmethod

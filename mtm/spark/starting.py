@@ -26,10 +26,12 @@ def warm_up(state: State, _: int) -> tuple[np.ndarray, np.ndarray]:
     merged = scratch.load(state.work / "merged", np.ndarray)
     prior = warm_prior(state.word_prior().language, merged)
     sample, origin = Shard.join(heads), np.full(config.topics, NEW)
-    steering, seeded = None, np.arange(len(config.seed_words))
+    steering, anchors, seeded = None, None, np.arange(len(config.seed_words))
     if config.seed_words:
-        steering = scratch.load(state.work / "steering", Steering).for_sample(merged, len(sample.words) / shards.tokens)
-    counts = warm_start(sample, merged, prior, state.hyper, state.sweep, config.seed, steering)
+        steering = scratch.load(state.work / "steering", Steering)
+        anchors = steering.anchor(sample, merged, config.priors.seed_weight)
+        scratch.save(state.work / "anchors", anchors.counts)
+    counts = warm_start(sample, merged, prior, state.hyper, state.sweep, config.seed, anchors)
     if config.previous:
         heritage = scratch.load(state.work / "heritage", Heritage)
         counts, origin = inherited_start(sample, merged, prior, counts, heritage, config)

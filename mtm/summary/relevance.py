@@ -7,45 +7,44 @@ import numpy as np
 
 from mtm.models.model import Model
 
-_FEWEST_TOKENS = 2  # with fewer, a word's lift is luck
-_LABEL_WORDS, _LABEL_WEIGHT, _LABEL_LANGUAGE_SHARE = 3, 0.6, 0.15
+_DOUBT = 5  # tokens: without it, the most distinctive words would be those that were seen twice
+_LABEL_WORDS, _LABEL_WEIGHT, _LABEL_LANGUAGE_SHARE = 3, 0.6, 0.5
 
 
 class TopicWords(NamedTuple):
     """The words that one topic has in one language."""
 
     words: np.ndarray
-    probability: np.ndarray  # in the topic
-    overall: np.ndarray  # in the corpus
-    solid: np.ndarray  # bool: it has enough tokens in the topic for its lift to mean something
+    tokens: np.ndarray
+    probability: np.ndarray  # which also counts what a word borrows from its translations
+    loyalty: np.ndarray  # the share of its tokens that are in this topic: its lift, but for a constant
 
     def best(self, weight: float, count: int) -> np.ndarray:
         """Places of the most relevant. `weight` 1 ranks by probability, and 0 by lift."""
-        places = np.flatnonzero(self.solid) if weight < 1 and self.solid.sum() >= count else np.arange(len(self.words))
-        relevance = np.log(self.probability[places]) - (1 - weight) * np.log(self.overall[places])
-        return places[np.argsort(-relevance, kind="stable")[:count]]
+        relevance = weight * np.log(self.probability) + (1 - weight) * np.log(self.loyalty)
+        return np.argsort(-relevance, kind="stable")[:count]
 
 
 def topic_words(model: Model, lang: str) -> Iterator[TopicWords]:
     """For each topic in turn."""
     vocabulary = model.vocabulary
     words = np.flatnonzero((vocabulary.language == vocabulary.languages.index(lang)) & (vocabulary.counts > 0))
-    overall, phi = vocabulary.counts[words] / vocabulary.counts[words].sum(), model.phi[words]
-    for topic, (counts, total) in enumerate(zip(model.counts[words].T.copy(), phi.sum(0, np.float64), strict=False)):
-        if topic < model.topics:
-            used = np.flatnonzero(counts)
-            yield TopicWords(words[used], phi[used, topic] / total, overall[used], counts[used] >= _FEWEST_TOKENS)
+    counts, phi = model.counts[words], model.phi[words]
+    everywhere, totals = counts.sum(1, np.float64) + _DOUBT, phi.sum(0, np.float64)
+    for topic, own in enumerate(counts[:, : model.topics].T.copy()):
+        used = np.flatnonzero(own)
+        yield TopicWords(words[used], own[used], phi[used, topic] / totals[topic], own[used] / everywhere[used])
 
 
 def automatic_labels(model: Model) -> list[str]:
     """A few distinctive words of each topic, in the run's largest language among those that have a real part in it."""
     tokens, spellings = model.tokens_by_language(), model.vocabulary.table["word"]
-    takes_part = (tokens >= _LABEL_LANGUAGE_SHARE * tokens.sum(axis=0)) | (tokens == tokens.max(axis=0))
+    takes_part = tokens >= _LABEL_LANGUAGE_SHARE * tokens.max(axis=0)
     chosen = (takes_part * tokens.sum(axis=1, keepdims=True)).argmax(axis=0)
     labels = [""] * model.topics
     for language in np.unique(chosen):
         for topic, own in enumerate(topic_words(model, model.vocabulary.languages[language])):
             if chosen[topic] == language:
-                words = spellings.take(own.words[own.best(_LABEL_WEIGHT, _LABEL_WORDS)]).to_pylist()
-                labels[topic] = ", ".join(words) or "(empty)"
+                said = own._replace(probability=own.tokens).best(_LABEL_WEIGHT, _LABEL_WORDS)
+                labels[topic] = ", ".join(spellings.take(own.words[said]).to_pylist()) or "(empty)"
     return labels

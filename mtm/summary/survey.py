@@ -54,20 +54,23 @@ class Survey:
         rows, occurs = np.flatnonzero(fitted & scored), scores.encoded.occurrences(len(model.vocabulary))
         holder, word = occurs[rows].nonzero()
         spoken = model.vocabulary.language[word]
+        by_language = np.zeros((len(rows), len(self.lists)), np.int64)
+        np.add.at(by_language, (holder, spoken), 1)
         sums = {
             "volume": Cells.tally(slots * model.topics + topic[dated]),
             "together": Cells.of(diagnostics.count_together(occurs[rows], self.lists)),
-            "posts": Cells.tally(np.unique(holder.astype(np.int64) << 8 | spoken) & 255),
+            "posts": Cells.of(np.count_nonzero(by_language, axis=0)),
         }
 
         topic, mixed = topic[rows], np.asarray(analysis["mixed"])[rows]
         is_top = (self.lists[spoken, topic[holder]] == word[:, None]).any(axis=1)
+        top_words, foreign_words = np.bincount(holder, is_top, len(rows)), by_language.sum(1) - by_language.max(1)
         columns = {name: posts[name].take(rows) for name in ("id", "text")} | {
             "row": rows,
             "lang": analysis["lang"].take(rows),
             "mixed": mixed,
             "topic": topic,
-            "score": typical.typicality(scores.theta[rows, topic], np.bincount(holder, is_top, len(rows))),
+            "score": typical.typicality(scores.theta[rows, topic], top_words, mixed, foreign_words),
             "list": topic << 8 | np.where(mixed, 255, language[rows]),
         }
         words = analysis["words"], word_languages(analysis, scores, model)

@@ -26,9 +26,16 @@ CANDIDATES = pa.schema(
 )
 
 
-def typicality(share: np.ndarray, top_words: np.ndarray) -> np.ndarray:
-    """A post of one rare word can have a high share, so it also counts how many of the topic's top words it holds."""
-    return share * (top_words + 0.5) / (top_words + 0.5 + _HALF_CREDIT_WORDS)
+def typicality(share: np.ndarray, top_words: np.ndarray, mixed: np.ndarray, foreign_words: np.ndarray) -> np.ndarray:
+    """A post of one rare word can have a high share, so it also counts how many of the topic's top words it holds.
+
+    One foreign word is often a name or a word cut short, so a mixed post gains from each that it has.
+    """
+    return share * _credit(top_words) * np.where(mixed, _credit(foreign_words) ** 2, 1)
+
+
+def _credit(words: np.ndarray) -> np.ndarray:
+    return (words + 0.5) / (words + 0.5 + _HALF_CREDIT_WORDS)
 
 
 def candidates(

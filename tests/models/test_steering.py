@@ -4,6 +4,7 @@ import pytest
 from mtm.config import SeedWords, parse_assignment, resolve_config
 from mtm.errors import UserError
 from mtm.kernels.state import Sparse
+from mtm.models.shard import Shard
 from mtm.models.steering import Steering, find_seed_words
 from tests.made_up import analyzer_of, vocabulary_of
 
@@ -60,14 +61,25 @@ def test_set_keeps_a_list_whole():
     assert seed == ("weather", ((None, "rain"), (None, "snow")))
 
 
-def test_a_translation_is_drawn_by_its_share():
-    translations = Sparse.of(np.array([0, 0]), np.array([2, 3]), np.array([1, 0.25]), 4)
-    steering = Steering.of([np.array([0])], np.array([10, 20, 30, 40]), translations, 2, [-1])
-    assert steering.anchors[:, 0].tolist() == [20, 0, 60, 20]
+def test_a_translation_with_other_meanings_pulls_less():
+    translations = Sparse.of(np.array([0, 0]), np.array([2, 3]), np.array([1, 0.5]), 4)
+    assert Steering.of([np.array([0])], np.ones(4), translations, [-1]).pull[:, 0].tolist() == [1, 0, 1, 0.25]
+
+
+def test_posts_like_those_with_a_seed_word_anchor_its_topic_too():
+    rain, wind, snow, goal, team, lluvia = range(6)
+    posts = [[rain, wind]] * 20 + [[wind, snow]] * 5 + [[lluvia, snow]] * 10 + [[goal, team]] * 65
+    none = np.zeros(len(posts), bool)
+    sample = Shard(np.arange(len(posts) + 1) * 2, np.ravel(posts), none, none, none, none[:0], Sparse.empty())
+    translations = Sparse.of(np.array([rain]), np.array([lluvia]), np.ones(1), 6)
+    steering = Steering.of([np.array([rain])], 10 * np.bincount(sample.words), translations, [-1])
+    anchors = steering.anchor(sample, np.array([rain, wind, snow, goal, team, rain]), 2)
+    assert anchors.starts[::2].tolist() == [0] * 35 + [-1] * 65
+    assert anchors.counts[:, 0] == pytest.approx([600, 250, 150, 0, 0, 300], abs=3)
+    assert anchors.warm_counts[:, 0] == pytest.approx([90, 25, 15, 0, 0, 0], abs=0.3)
 
 
 def test_a_seed_keeps_the_topic_of_its_name_or_takes_that_of_its_words():
-    anchors, counts = np.array([[9, 0], [0, 9]]), np.array([[1, 0, 8], [0, 7, 2]])
-    origin = np.array([5, -1, 2])
-    assert Steering(anchors, np.array([-1, -1])).choose_topics(counts, origin).tolist() == [2, 1]
-    assert Steering(anchors, np.array([5, -1])).choose_topics(counts, origin).tolist() == [0, 1]
+    counts, origin = np.array([[1, 0, 8], [0, 7, 2]]), np.array([5, -1, 2])
+    assert Steering(np.eye(2), None, np.array([-1, -1])).choose_topics(counts, origin).tolist() == [2, 1]
+    assert Steering(np.eye(2), None, np.array([5, -1])).choose_topics(counts, origin).tolist() == [0, 1]

@@ -5,7 +5,7 @@ Chart.defaults.font.family = "system-ui, sans-serif";
 // Returns a function that takes the numbers of the topics to bring forward, and that of the open one.
 function drawMap(canvas) {
   const ordered = [...topics].sort((a, b) => b.share - a.share);
-  const radius = (topic, chart) => Math.max(0.2 * Math.min(chart.width, chart.height) * Math.sqrt(topic.share / 2), 2.5);
+  const radius = (topic, chart) => Math.max(0.18 * Math.min(chart.width, chart.height) * Math.sqrt(topic.share), 2.5);
   const fillOf = (topic) => (isMultilingual && topic.aligned ? "#37465c" : colourOf(topic.main));
   let [lit, open] = [new Set(), null];
   const numbers = {

@@ -21,7 +21,7 @@ function showHealth() {
     ["Copies and near-copies, left out of the fit", part(counts.copies + counts.near_copies)],
     ["Records rejected: see rejected/", count(counts.rejected)],
     ["Dictionary lines rejected", count(counts.rejected_dictionary_lines)],
-    health.has_links && ["Unlinked to any post in another language", part(counts.unlinked_documents, counts.documents)],
+    health.has_links && isMultilingual && ["Unlinked to any post in another language", part(counts.unlinked_documents, counts.documents)],
     "recall" in search && ["Share of the best links that the search found", percent(search.recall)],
     ["Words unknown to the model", percent(health.unseen_share, 1)],
   ].filter(Boolean);

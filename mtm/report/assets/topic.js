@@ -8,8 +8,8 @@ for (let place = 0; place < words.translations.length; place++) {
 }
 
 // Probabilities come as hundredths of their negative logarithm.
-function rankedWords([list, surprises], weight) {
-  const relevance = (place) => (1 - weight) * words.overall[list[place]] - surprises[place];
+function rankedWords([list, surprises, loyalties], weight) {
+  const relevance = (place) => -weight * surprises[place] - (1 - weight) * loyalties[place];
   const best = [...list.keys()].sort((a, b) => relevance(b) - relevance(a)).slice(0, words.shown);
   const probability = (surprise) => Math.exp(-surprise / 100);
   return best.map((place) => (
