@@ -9,7 +9,8 @@ from mtm.models.focusing import Annealing
 
 # Token draws that make a round's fixed cost small beside its sampling.
 _DRAWS_PER_EXCHANGE = 20_000_000
-_MOST_STALE_SWEEPS = 10
+# A long document's topics hang on rare words, whose few tokens lie in different shards, so stale counts cost it more.
+_MOST_STALE_SWEEPS, _MOST_STALE_IF_LONG, _LONG_DOCUMENT = 10, 4, 30
 # A single shard has nothing to exchange. Its rounds serve progress and the likelihood trace.
 _DRAWS_PER_LONE_ROUND = 500_000_000
 _FEWEST_LONE_ROUNDS = 5
@@ -20,6 +21,7 @@ _SWEEPS_PER_SAMPLE = 5  # neighbouring states say much the same
 class Schedule:
     config: Config
     tokens: int
+    documents: int
     shards: int
 
     @property
@@ -36,7 +38,8 @@ class Schedule:
             return self.config.sampler.exchange_every
         if self.shards == 1:
             return math.ceil(min(_DRAWS_PER_LONE_ROUND / self.tokens, self.config.sweeps / _FEWEST_LONE_ROUNDS))
-        return min(math.ceil(_DRAWS_PER_EXCHANGE * self.shards / self.tokens), _MOST_STALE_SWEEPS)
+        most = _MOST_STALE_IF_LONG if self.tokens > _LONG_DOCUMENT * self.documents else _MOST_STALE_SWEEPS
+        return min(math.ceil(_DRAWS_PER_EXCHANGE * self.shards / self.tokens), most)
 
     def learns_after(self, sweep: int) -> bool:
         priors = self.config.priors

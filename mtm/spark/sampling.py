@@ -56,7 +56,7 @@ class Chain:
         shards = links.shards
         # Checkpoints hold the schedule, and a URI may hold a secret.
         config = Config.model_validate_json(without_credentials(config.model_dump_json()))
-        schedule = Schedule(config, shards.tokens, shards.count)
+        schedule = Schedule(config, shards.tokens, sum(shards.documents), shards.count)
         hyper = Hyperparameters.initial(config.priors, config.topics, len(shards.documents))
         state = State(links, schedule, hyper, schedule.warm_sweeps)
         prior = WordPrior.build(language, translations.table, config.translations, config.priors)
