@@ -51,7 +51,10 @@ class Steering(NamedTuple):
         ones = np.ones(len(sample.words), np.float32)
         tokens = csr_array((ones, sample.words.copy(), sample.offsets.copy()), (sample.documents, len(merged)))
         about, sampled = self._documents_about(tokens, merged), len(sample.words) / self.word_counts.sum()
-        counts = weight * (self.pull * self.word_counts[:, None] + _FEEDBACK_WEIGHT * (tokens.T @ about) / sampled)
+        inside = tokens.T @ about
+        by_chance = np.outer(tokens.sum(axis=0), inside.sum(axis=0, dtype=np.float64) / len(sample.words))
+        feedback = _FEEDBACK_WEIGHT * (inside - by_chance).clip(0) / sampled
+        counts = weight * (self.pull * self.word_counts[:, None] + feedback)
         # The warm start may merge a translation into another of its meanings, which must not become a seed.
         strays = (self.pull > 0) & (self.pull[merged] == 0)
         warm_counts = moving(merged, len(merged)) @ (counts * ~strays * sampled)

@@ -18,8 +18,10 @@ def post_data(run: Run, fits: Callable[[Any], bool]) -> list[list[list[Any]]] | 
         topics: list[list[list[Any]]] = [[] for _ in range(run.model.topics)]
         for row in rows:
             if row["rank"] <= count:
-                text = row["excerpt"][:chars] + "…" * (len(row["excerpt"]) >= chars)
-                stretches = [_stretches(row["spans"], chars)] if row["mixed"] else []
+                # Cut by bytes too, since a Chinese character says as much as several letters.
+                text = row["excerpt"][:chars].encode()[: chars * 3 // 2].decode(errors="ignore")
+                stretches = [_stretches(row["spans"], len(text))] if row["mixed"] else []
+                text += "…" * (len(text) < len(row["excerpt"]) or len(text) == EXCERPT_CHARS)
                 topics[row["topic"]].append([row["lang"], text, *stretches])
         if fits(topics):
             break

@@ -58,6 +58,6 @@ def _topics(model: Model, own_counts: np.ndarray, names: pa.Table, evidence: Sum
         "agreeing_bridges": alignment.agreeing,
         "agreement": alignment.agreement,
         "translated_words": translated,
-        "auto_label": automatic_labels(model),
+        "auto_label": automatic_labels(model, config),
     }
     return pa.table(columns, TOPICS)

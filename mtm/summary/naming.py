@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from mtm.config import Config
 from mtm.runs.run import Run
 from mtm.summary.relevance import automatic_labels
 
@@ -9,7 +10,10 @@ from mtm.summary.relevance import automatic_labels
 def topic_names(run: Run, labels: Mapping[str, str | None]) -> list[str]:
     """Each topic's label, or else its automatic one. `labels` rename topics by their keys."""
     topics = run.topics()
-    automatic = [topic["auto_label"] for topic in topics] if "auto_label" in topics[0] else automatic_labels(run.model)
+    if "auto_label" in topics[0]:
+        automatic = [topic["auto_label"] for topic in topics]
+    else:  # a run of mtm 0.1
+        automatic = automatic_labels(run.model, Config.model_validate(run.manifest["config"]))
     return [
         labels.get(topic["topic_key"], topic["label"]) or name for topic, name in zip(topics, automatic, strict=True)
     ]

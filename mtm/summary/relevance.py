@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtm.config import Config
 from mtm.models.model import Model
 
 _DOUBT = 5  # tokens: without it, the most distinctive words would be those that were seen twice
@@ -36,11 +37,15 @@ def topic_words(model: Model, lang: str) -> Iterator[TopicWords]:
         yield TopicWords(words[used], own[used], phi[used, topic] / totals[topic], own[used] / everywhere[used])
 
 
-def automatic_labels(model: Model) -> list[str]:
-    """A few distinctive words of each topic, in the run's largest language among those that have a real part in it."""
+def automatic_labels(model: Model, config: Config) -> list[str]:
+    """A few distinctive words of each topic, in a language that has a real part in it.
+
+    That is the one which the first dictionary starts from, since it is likely the user's, or else the run's largest.
+    """
     tokens, spellings = model.tokens_by_language(), model.vocabulary.table["word"]
     takes_part = tokens >= _LABEL_LANGUAGE_SHARE * tokens.max(axis=0)
-    chosen = (takes_part * tokens.sum(axis=1, keepdims=True)).argmax(axis=0)
+    is_first = np.isin(model.vocabulary.languages, [source.source for source in config.dictionary_sources[:1]])
+    chosen = (takes_part * (tokens.sum(axis=1) + is_first * tokens.sum())[:, None]).argmax(axis=0)
     labels = [""] * model.topics
     for language in np.unique(chosen):
         for topic, own in enumerate(topic_words(model, model.vocabulary.languages[language])):

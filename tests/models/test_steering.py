@@ -75,8 +75,9 @@ def test_posts_like_those_with_a_seed_word_anchor_its_topic_too():
     steering = Steering.of([np.array([rain])], 10 * np.bincount(sample.words), translations, [-1])
     anchors = steering.anchor(sample, np.array([rain, wind, snow, goal, team, rain]), 2)
     assert anchors.starts[::2].tolist() == [0] * 35 + [-1] * 65
-    assert anchors.counts[:, 0] == pytest.approx([600, 250, 150, 0, 0, 300], abs=3)
-    assert anchors.warm_counts[:, 0] == pytest.approx([90, 25, 15, 0, 0, 0], abs=0.3)
+    expected = 2 * (np.array([200, 0, 0, 0, 0, 100]) + 0.5 * (1 - 0.35) * np.array([200, 250, 150, 0, 0, 100]))
+    assert anchors.counts[:, 0] == pytest.approx(expected, abs=3)
+    assert 10 * anchors.warm_counts[:, 0] == pytest.approx([expected[0] + expected[5], *expected[1:5], 0], abs=3)
 
 
 def test_a_seed_keeps_the_topic_of_its_name_or_takes_that_of_its_words():

@@ -63,10 +63,10 @@ def test_many_topics_in_six_languages_fit_in_ten_megabytes(eventful, tmp_path):
             "lang": np.tile(np.repeat(LANGUAGES, each), topics).tolist(),
         }
 
-    def write(name, columns, **same):
+    def write(name, columns, part=0, **same):
         length = len(columns["topic"])
         whole = {field.name: pa.repeat(pa.scalar(same.get(field.name), field.type), length) for field in TABLES[name]}
-        write_part(Location.of(tmp_path), name, 0, pa.table(whole | columns, TABLES[name]))
+        write_part(Location.of(tmp_path), name, part, pa.table(whole | columns, TABLES[name]))
 
     days = np.tile(np.arange(400).astype("datetime64[D]").astype("datetime64[us]"), lists)
     write("topics", named, share=1 / 7, auto_label=", ".join(words[:3]), aligned=True, language_shares=shares)
@@ -74,7 +74,10 @@ def test_many_topics_in_six_languages_fit_in_ten_megabytes(eventful, tmp_path):
     write("topic_diagnostics", by_list(1), tokens=1e6, coherence=1 / 7, exclusivity=1 / 7, warning="incoherent")
     write("topic_volume", by_list(400) | {"period": days}, posts=900)
     write("bursts", {"topic": by_list(2)["topic"]}, since=10**15, until=10**15, posts=9, ratio=3.0, languages=LANGUAGES)
-    write("typical_posts", by_list(5) | {"rank": [1, 2, 3, 4, 5] * lists}, excerpt="语" * 400, mixed=True, spans=spans)
+    ranked = by_list(5) | {"rank": [1, 2, 3, 4, 5] * lists}
+    write("typical_posts", ranked, excerpt="语" * 400, mixed=False)
+    mixed = {"topic": np.arange(topics).repeat(5), "rank": [1, 2, 3, 4, 5] * topics}
+    write("typical_posts", mixed, part=1, lang="zh", excerpt="语" * 400, mixed=True, spans=spans)
     facts = manifest(eventful)
     run = Run(Location.of(tmp_path), facts | {"config": facts["config"] | {"topics": topics}, "previous": {"path": ""}})
     vars(run)["model"] = model

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from mtm.config import Config
 from mtm.summary.diagnostics import coherence, count_together, diagnostic_rows, exclusivity, top_lists
 from mtm.summary.relevance import automatic_labels, topic_words
 from tests.made_up import made_up_model
@@ -42,6 +43,14 @@ def test_each_kind_of_junk_gets_its_warning():
 def test_labels_prefer_distinctive_words_to_common_and_to_rare_ones():
     counts = np.array([[300, 3000], [200, 0], [150, 0], [100, 0], [1, 0], [0, 500], [0, 400]])
     model = made_up_model(counts, ["en"], ["today", "rain", "snow", "wind", "typo", "goal", "team"])
-    assert automatic_labels(model)[0] == "rain, snow, wind"
+    assert automatic_labels(model, Config())[0] == "rain, snow, wind"
     own = next(topic_words(model, "en"))
     assert own.words[own.best(1, 2)].tolist() == [0, 1] and 4 not in own.words[own.best(0, 3)]
+
+
+def test_labels_are_in_the_dictionarys_first_language_where_that_has_a_real_part():
+    model = made_up_model(
+        np.array([[60, 0], [0, 9], [90, 0], [0, 90]]), ["en", "es"], ["rain", "goal", "lluvia", "gol"]
+    )
+    assert automatic_labels(model, Config()) == ["lluvia", "gol"]
+    assert automatic_labels(model, Config(dictionaries=["en-es=words.tsv"])) == ["rain", "gol"]

@@ -1,5 +1,5 @@
 // How the run went.
-const SETTLED = 0.005; // the gain in log likelihood, as a share of it, over the last fifth of the sweeps
+const SETTLED = 0.003; // the gain in log likelihood, as a share of it, over the last fifth of the sweeps
 
 function convergence() {
   const last = health.trace.at(-1)[1];

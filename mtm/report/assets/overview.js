@@ -58,6 +58,7 @@ function showOverview() {
     row.addEventListener("click", (event) => event.ctrlKey || event.metaKey || goToTopic(topic.number));
     return row;
   });
+  byId("overview").style.setProperty("--topics", topics.length);
   const lightMap = drawMap(byId("map"));
   function refresh() {
     terms = folded(byId("search").value).split(/\s+/).filter(Boolean);
