@@ -97,7 +97,7 @@ class ReportSettings(Section):
     """What `report.html` shows."""
 
     text: bool = True
-    """Show posts. Without them, the report holds single words and figures only, and may be shared."""
+    """Show posts. Without them, the report holds words, phrases and figures only, and may be shared."""
 
 
 class Config(Section):

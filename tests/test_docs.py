@@ -39,4 +39,4 @@ def test_pages_name_real_files_and_settings(page):
     keys = dict(flatten(Config().model_dump()))
     sections = "|".join({key.partition(".")[0] for key in keys if "." in key})
     named = re.findall(rf"(?:`|--set )((?:{sections})\.[a-z_]+)", read(page))
-    assert [key for key in named if key not in keys and not key.endswith((".parquet", ".py", ".md"))] == []
+    assert [key for key in named if key not in keys and not key.endswith((".parquet", ".py", ".md", ".html"))] == []

@@ -4,6 +4,7 @@ from pyspark.sql import SparkSession
 
 from mtm.commands.job import Job
 from mtm.config import Config
+from mtm.errors import UserError
 from mtm.models.estimate import count_unseen_words, estimate_model
 from mtm.models.inheritance import Heritage
 from mtm.models.memory import Memory
@@ -29,15 +30,20 @@ def steer(corpus: Corpus, job: Job) -> Steering | None:
     config, vocabulary = job.config, corpus.vocabulary
     if not config.seeds:
         return None
-    words = [find_seed_words(seed, vocabulary, corpus.analyzer, job.progress.warn) for seed in config.seeds]
-    for seed, own in zip(config.seeds, words, strict=True):
+    earlier = {topic["label"]: topic["topic"] for topic in job.previous.topics()} if job.previous else {}
+    earlier |= job.previous.seeded_topics if job.previous else {}
+    words, forerunners = [], [earlier.get(seed.name, -1) for seed in config.seeds]
+    for seed in config.seeds:
+        own, missing = find_seed_words(seed, vocabulary, corpus.analyzer)
+        why = f"since each is a stop word, or in too few posts: {', '.join(missing)}"
+        if not len(own) and seed.name not in earlier:  # a subject of the previous run may just have a quiet night
+            raise UserError(f"no seed word of {seed.name} is modelled, {why}; choose commoner words")
+        if missing:
+            job.progress.warn(f"some seed words of {seed.name} are not used, {why}")
         reached = {*vocabulary.language[own], *vocabulary.language[corpus.translations.table.take(own).columns]}
-        if missed := [lang for number, lang in enumerate(vocabulary.languages) if number not in reached]:
-            job.progress.warn(
-                f"no seed word of {seed.name} has a translation in {', '.join(missed)}: add some in that language"
-            )
-    named = {topic["label"]: topic["topic"] for topic in job.previous.topics()} if job.previous else {}
-    forerunners = [named.get(seed.name, -1) for seed in config.seeds]
+        if len(own) and (missed := [lang for number, lang in enumerate(vocabulary.languages) if number not in reached]):
+            job.progress.warn(f"no seed word of {seed.name} has a translation in {', '.join(missed)}: add some")
+        words.append(own)
     return Steering.of(words, vocabulary.counts, corpus.translations.table, forerunners)
 
 

@@ -59,6 +59,7 @@ def _fit_and_score(spark: SparkSession, corpus: Corpus, labels: Labels, job: Job
         "annealing_steps": chain.state.annealed,
         "estimated_megabytes": memory,
         "model_checksums": checksums,
+        "seeded_topics": {seed.name: int(topic) for seed, topic in zip(config.seeds, chain.seeded, strict=True)},
         "period": periods.unit if corpus.posts.hours else None,
     }
     staged = Run(job.output.staged, {})
@@ -68,7 +69,14 @@ def _fit_and_score(spark: SparkSession, corpus: Corpus, labels: Labels, job: Job
     _note_lineage(lineage, labels, job)
     staged.manifest.update(job.full_manifest(spark.version))
     with job.progress.stage("report"):
-        (staged.folder / REPORT).write_bytes(render_report(staged, config.report.text, {}))
+        _write_report(staged, job)
+
+
+def _write_report(staged: Run, job: Job) -> None:
+    try:
+        (staged.folder / REPORT).write_bytes(render_report(staged, job.config.report.text, {}))
+    except (ValueError, MemoryError) as error:  # a retry would fail alike, and the tables matter more
+        job.progress.warn(f"the run has no report ({type(error).__name__}): mtm report shows why, or writes it")
 
 
 def _sample(spark: SparkSession, corpus: Corpus, job: Job) -> Chain:

@@ -88,7 +88,7 @@ class SamplerSettings(Section):
     """The course of sampling."""
 
     warm_sweeps: int = Field(default=100, ge=0)
-    """Sweeps of the warm start, at most a fifth of `sweeps`. With 0, topics start at random."""
+    """Sweeps of the warm start, at most a fifth of `sweeps`. With 0, free topics start at random."""
     warm_tokens: int = Field(default=2_000_000, ge=1, le=500_000_000)
     """The size of the warm start's sample."""
     merge_translations: bool = True
@@ -133,7 +133,7 @@ class TrendSettings(Section):
     """Volume over time."""
 
     period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
-    """The unit of `topic_volume/`. `auto`: the shortest that gives at most 400 periods, of 50 posts on average."""
+    """The unit of `topic_volume/`. `auto`: the shortest that fills up to 31 periods, or up to 400 of 50 posts."""
     burst_ratio: float = Field(default=3.0, gt=1, le=1000)
     """A topic bursts while its share of the posts is this many times its usual one."""
 

@@ -1,6 +1,6 @@
 """Seed words: each named list draws one topic to itself, in every language that translates it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from mtm.config import SeedWords
-from mtm.errors import UserError
 from mtm.kernels.state import Sparse, owners
 from mtm.models.inheritance import moving
 from mtm.models.shard import Shard
@@ -32,7 +31,7 @@ class Anchors(NamedTuple):
 class Steering(NamedTuple):
     pull: np.ndarray  # float32 (V, seeds): how surely each word stands for each subject
     word_counts: np.ndarray
-    forerunners: np.ndarray  # int (seeds): the previous run's topic of the same name, or -1
+    forerunners: np.ndarray  # int (seeds): the previous run's topic of the same seed or name, or -1
 
     @classmethod
     def of(
@@ -55,11 +54,14 @@ class Steering(NamedTuple):
         by_chance = np.outer(tokens.sum(axis=0), inside.sum(axis=0, dtype=np.float64) / len(sample.words))
         feedback = _FEEDBACK_WEIGHT * (inside - by_chance).clip(0) / sampled
         counts = weight * (self.pull * self.word_counts[:, None] + feedback)
-        # The warm start may merge a translation into another of its meanings, which must not become a seed.
-        strays = (self.pull > 0) & (self.pull[merged] == 0)
-        warm_counts = moving(merged, len(merged)) @ (counts * ~strays * sampled)
+        warm_counts = self._merge(counts * sampled, merged)
         starts = np.where(about.max(axis=1) > 0.5, about.argmax(axis=1), -1)[owners(sample.offsets)]
         return Anchors(counts.astype(np.float32), warm_counts.astype(np.float32), starts)
+
+    def _merge(self, values: np.ndarray, merged: np.ndarray) -> np.ndarray:
+        """The warm start may merge a translation into another of its meanings, which must not become a seed."""
+        strays = (self.pull > 0) & (self.pull[merged] == 0)
+        return moving(merged, len(merged)) @ (values * ~strays)
 
     def _documents_about(self, tokens: csr_array, merged: np.ndarray) -> np.ndarray:
         """(D, seeds), from 0 to 1: those with seed words, and those that naive Bayes then finds to be like them."""
@@ -74,9 +76,9 @@ class Steering(NamedTuple):
             about = np.maximum(seeded, expit(scaled @ odds[merged] + prior))
         return about
 
-    def choose_topics(self, counts: np.ndarray, origin: np.ndarray) -> np.ndarray:
-        """Among inherited topics, each seed takes the one with its name, or else the one with most of its words."""
-        held = (self.pull.T @ counts)[:, : len(origin)]
+    def choose_topics(self, counts: np.ndarray, merged: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        """Among inherited topics, each seed takes its forerunner, or else the one with most of its words."""
+        held = (self._merge(self.pull, merged).clip(max=1).T @ counts)[:, : len(origin)]
         named = (self.forerunners[:, None] == origin) & (origin >= 0)
         return linear_sum_assignment(held / np.maximum(held.sum(axis=1, keepdims=True), 1e-30) + named, True)[1]
 
@@ -88,26 +90,27 @@ def in_topics(counts: np.ndarray, topics: np.ndarray, columns: int) -> np.ndarra
     return spread
 
 
-def find_seed_words(
-    seed: SeedWords, vocabulary: Vocabulary, analyzer: Analyzer, warn: Callable[[str], None]
-) -> np.ndarray:
-    """The words' numbers. One that names no language is read in the language in which it is commonest."""
+def find_seed_words(seed: SeedWords, vocabulary: Vocabulary, analyzer: Analyzer) -> tuple[np.ndarray, list[str]]:
+    """The words' numbers, and the words that are not modelled.
+
+    One that names no language is read in the language that knows most of it, and in which it is commonest.
+    """
     frequency, found, missing = vocabulary.frequencies, [], []
     for lang, text in seed.words:
         readings = [_read(text, own, vocabulary, analyzer) for own in ([lang] if lang else analyzer.profile.languages)]
-        best = max(readings, key=lambda words: (len(words), frequency[words].sum()))
-        found += best.tolist()
-        missing += [] if len(best) else [text]
-    why = f"a stop word, or in too few posts: {', '.join(missing)}"
-    if not found:
-        raise UserError(f"no seed word of {seed.name} is modelled, since each is {why}; choose commoner words")
-    if missing:
-        warn(f"some seed words of {seed.name} are not used, since each is {why}")
-    return np.unique(found)
+        _, best = max(readings, key=lambda reading: (reading[0], frequency[reading[1]].sum()))
+        found += best
+        missing += [] if best else [text]
+    return np.unique(np.array(found, np.int64)), missing
 
 
-def _read(text: str, lang: str, vocabulary: Vocabulary, analyzer: Analyzer) -> np.ndarray:
-    """The text as a phrase, or else as words."""
+def _read(text: str, lang: str, vocabulary: Vocabulary, analyzer: Analyzer) -> tuple[float, list[int]]:
+    """The share of the text that is known, and its phrase, or else its words and the phrases that hold them."""
     stems = analyzer.entry_stems(text, lang)
-    phrase, *words = vocabulary.find(lang, pa.array([" ".join(stems), *stems]))
-    return np.array([phrase] if phrase >= 0 else [word for word in words if word >= 0], np.int64)
+    phrase, *words = vocabulary.find(lang, pa.array([" ".join(stems), *stems])).tolist()
+    if phrase >= 0 and len(stems) > 1:
+        return 1, [phrase]
+    found = [
+        [word] * (word >= 0) + vocabulary.phrases_with(lang, stem) for word, stem in zip(words, stems, strict=True)
+    ]
+    return sum(map(bool, found)) / max(len(found), 1), [word for own in found for word in own]

@@ -128,13 +128,18 @@ class Vocabulary:
         return pc.index_in(_keys(langs, stems, self.pooled), self._keys).fill_null(-1).to_numpy().astype(np.int32)
 
     @cached_property
-    def _has_phrases(self) -> bool:
-        return bool(pc.any(pc.match_substring(self.table["stem"], " ")).as_py())
+    def _phrases(self) -> np.ndarray:
+        return np.flatnonzero(pc.match_substring(self.table["stem"], " "))
+
+    def phrases_with(self, lang: str, stem: str) -> list[int]:
+        phrases = self.table.take(self._phrases)
+        holds = pc.or_(pc.starts_with(phrases["stem"], f"{stem} "), pc.ends_with(phrases["stem"], f" {stem}"))
+        return self._phrases[np.asarray(pc.and_(holds, pc.is_in(phrases["lang"], pa.array([lang, POOLED]))))].tolist()
 
     def join_phrases(self, words: pa.ListArray) -> tuple[pa.StructArray, WordPairs]:
         """All the posts' words with this vocabulary's phrases joined, and where those are."""
         flat = words.flatten()
-        if not (self._has_phrases and len(flat)):
+        if not (len(self._phrases) and len(flat)):
             return flat, WordPairs.none()
         pairs = WordPairs.of(flat, owners(list_offsets(words)))
         pairs = pairs.where(self.find(flat.field("lang").take(pairs.firsts), pairs.stems(flat)) >= 0).without_overlaps()

@@ -42,8 +42,7 @@ def retired_data(run: Run) -> list[dict[str, Any]]:
 
 
 def health_data(run: Run, with_text: bool) -> dict[str, Any]:
-    """A warning's example may quote a record, so it goes with the texts."""
-    warnings = (warning if with_text else warning.partition(", such as")[0] for warning in run.manifest["warnings"])
+    warnings = run.manifest["warnings"] if with_text else run.warnings_without_examples
     facts, config = run.manifest, run.manifest["config"]
     trace = [[point["sweep"], point["log_likelihood"]] for point in facts["likelihood"]]
     copied = (

@@ -28,8 +28,8 @@ def trace_lineage(
 ) -> pa.Table:
     """A row for each topic in order, and then one for each retired topic.
 
-    A topic that started from an earlier one continues it only if it ended near it. The name of a `seeded` topic
-    replaces an inherited label, and `labels` replace both.
+    A topic that started from an earlier one continues it only if it ended near it. A topic that is newly `seeded`
+    takes that name in place of an inherited label, and `labels` replace both.
     """
     words = _top_words(model)
     earlier = previous.topics() if previous else []
@@ -44,7 +44,11 @@ def trace_lineage(
         else:
             row = _row("new", words[topic], [], similar[topic].max() if previous else None, {})
             row["topic_key"] = _key(ancestry, topic, words[topic])
-        rows.append(row | {"topic": topic, "label": seeded.get(topic, row["label"])})
+        if topic in seeded and not (
+            previous and previous.seeded_topics.get(seeded[topic], NEW) == row["previous_topic"]
+        ):
+            row["label"] = seeded[topic]
+        rows.append(row | {"topic": topic})
     rows += [_row("retired", [], earlier_words[n], similar[:, n].max(), was) for n, was in retired.items()]
     return pa.Table.from_pylist([row | {"label": labels.get(row["topic_key"], row["label"])} for row in rows], LINEAGE)
 

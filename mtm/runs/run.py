@@ -68,6 +68,16 @@ class Run:
         """How many runs came before it, each the `--previous` of the next."""
         return self.manifest["previous"]["generation"] + 1 if self.manifest.get("previous") else 0
 
+    @property
+    def seeded_topics(self) -> dict[str, int]:
+        """By the names of their seed words."""
+        return self.manifest.get("seeded_topics", {})
+
+    @property
+    def warnings_without_examples(self) -> list[str]:
+        """An example may quote a record."""
+        return [warning.partition(", such as")[0] for warning in self.manifest["warnings"]]
+
     @cached_property
     def model(self) -> Model:
         return read_model(self.folder / MODEL)
@@ -108,7 +118,8 @@ class Run:
         """The files of a run that has only the model and the tables of topics, by their paths; `_SUCCESS` last."""
         folders = (self.folder / name for name in (MODEL, *_TOPIC_TABLES))
         files = {f"{folder.name}/{file.name}": file.read_bytes() for folder in folders for file in folder.children()}
-        return files | {name: (self.folder / name).read_bytes() for name in (MANIFEST, SUCCESS)}
+        manifest = self.manifest | {"warnings": self.warnings_without_examples}
+        return files | {MANIFEST: json.dumps(manifest, indent=2).encode(), SUCCESS: b""}
 
     def _damaged(self, table: str) -> UserError:
         return UserError(f"the run {self.folder} is damaged ({table}/ is not whole): restore it, or train again")

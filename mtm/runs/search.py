@@ -41,10 +41,14 @@ def _read_query(model: Model, text: str, lang: str | None) -> Scores:
     if lang and lang not in languages:
         raise UserError(f"the run's languages are {', '.join(languages)}: give the text in one of them")
     readings = [model.score(model.analyse([text], [own])["words"], [text]) for own in ([lang] if lang else languages)]
-    best = max(readings, key=lambda scores: (scores.tokens[0], frequency[scores.encoded.words].sum()))
+    best = max(readings, key=lambda scores: (_words_known(scores), frequency[scores.encoded.words].sum()))
     if not best.tokens[0]:
         raise UserError("the run knows no word of the text, stop words aside: say it in other words")
     return best
+
+
+def _words_known(scores: Scores) -> int:
+    return len(scores.encoded.positions) + len(scores.encoded.phrases.seconds)
 
 
 def _nearest(folder: Location, query: np.ndarray) -> pa.Table:

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -28,7 +29,8 @@ def main() -> None:
 def _load_libraries() -> None:
     """Once for all workers. Frozen, their objects are left out of the collection that follows every task."""
     import_module("mtm.commands.train")
-    import_module("numba.core.registry").cpu_target.target_context.refresh()
+    with suppress(ImportError, AttributeError):  # no part of numba's public interface, and it only saves time
+        import_module("numba.core.registry").cpu_target.target_context.refresh()
     gc.collect()
     gc.freeze()
 

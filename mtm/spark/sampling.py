@@ -35,6 +35,7 @@ class Chain:
     translations: Translations
     counts: Cells  # of the assignments, with the inherited ones and the seed words'
     inherited: Cells
+    anchors: Cells
     origin: np.ndarray  # the previous run's topic that each one started from
     seeded: np.ndarray  # the topic of each list of seed words
     annealing: Annealing
@@ -75,11 +76,14 @@ class Chain:
         if heritage:
             pseudo_counts = heritage.pseudo_counts(origin, hyper.columns, shards.tokens, config.continuity.decay)
             inherited = as_tokens(pseudo_counts, prior.tree, config.seed)
-        counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"].plus(inherited)
+        anchors = Cells.none()
         if steering:
-            anchors = in_topics(scratch.load(shards.work / "anchors", np.ndarray), seeded, hyper.columns)
-            counts = counts.plus(as_tokens(anchors, prior.tree, config.seed))
-        return cls(spark, state, prior, translations, counts, inherited, origin, seeded, Annealing(config.links))
+            pseudo_counts = in_topics(scratch.load(shards.work / "anchors", np.ndarray), seeded, hyper.columns)
+            anchors = as_tokens(pseudo_counts, prior.tree, config.seed)
+        counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"].plus(inherited).plus(anchors)
+        return cls(
+            spark, state, prior, translations, counts, inherited, anchors, origin, seeded, Annealing(config.links)
+        )
 
     @classmethod
     def resume(cls, spark: SparkSession, translations: Translations, checkpoint: dict[str, Any]) -> "Chain":
@@ -107,7 +111,9 @@ class Chain:
             if "samples" in sums:
                 self.samples = self.samples.plus(sums["samples"])
             if schedule.learns_after(sweeps[-1]):
-                hyper = learn(schedule.config.priors.learn, hyper, sums, self._dense(self.counts), self.prior.language)
+                hyper = learn(
+                    schedule.config.priors.learn, hyper, sums, self._dense(self._evidence), self.prior.language
+                )
             since_warm = sweeps[-1] - schedule.warm_sweeps
             annealing.advance(since_warm, self._language_score() if annealing.wants_score(since_warm) else None)
             self.state = replace(before, sweep=sweeps[-1], hyper=hyper, annealed=annealing.steps)
@@ -124,8 +130,13 @@ class Chain:
         return self._dense(self.samples._replace(counts=self.samples.counts / samples), np.float32)
 
     def finish(self, staged: Location) -> Sums:
-        scratch.save(self.state.folder / "counts", self.counts)
+        scratch.save(self.state.folder / "counts", self._evidence)
         return sum_tasks(self.spark, partial(finish_shard, self.state, staged), self.state.schedule.shards)
+
+    @property
+    def _evidence(self) -> Cells:
+        """The anchors repeat the corpus's own words, so they must not vouch for it."""
+        return self.counts.minus(self.anchors)
 
     def _dense(self, cells: Cells, kind: type = np.int32) -> np.ndarray:
         return cells.dense((self.prior.rows, self.state.hyper.columns), kind)

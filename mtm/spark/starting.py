@@ -35,7 +35,7 @@ def warm_up(state: State, _: int) -> tuple[np.ndarray, np.ndarray]:
     if config.previous:
         heritage = scratch.load(state.work / "heritage", Heritage)
         counts, origin = inherited_start(sample, merged, prior, counts, heritage, config)
-        seeded = steering.choose_topics(counts, origin) if steering else seeded
+        seeded = steering.choose_topics(counts, merged, origin) if steering else seeded
     scratch.save(state.work / "warm_counts", Cells.of(counts))
     return origin, seeded
 

@@ -14,10 +14,8 @@ VOCABULARY = vocabulary_of(
 
 
 def find(text):
-    warnings = []
-    return find_seed_words(
-        SeedWords.parse(text), VOCABULARY, analyzer_of(["en", "es"]), warnings.append
-    ).tolist(), warnings
+    words, missing = find_seed_words(SeedWords.parse(text), VOCABULARY, analyzer_of(["en", "es"]))
+    return words.tolist(), missing
 
 
 @pytest.mark.parametrize(
@@ -28,6 +26,7 @@ def find(text):
         ("a=red", [4]),
         ("a=EN:red", [1]),
         ("a=ice cream", [2]),
+        ("a=cream", [2]),
         ("a=rain red", [0, 1]),
     ],
 )
@@ -36,10 +35,7 @@ def test_seed_words_are_read_as_posts_are(text, words):
 
 
 def test_seed_words_that_are_not_modelled_are_named():
-    words, [warning] = find("weather=rain,the,hail")
-    assert words == [0] and warning.endswith("the, hail")
-    with pytest.raises(UserError, match="no seed word of weather"):
-        find("weather=hail,fr:rain")
+    assert find("weather=rain,the,hail,fr:rain") == ([0], ["the", "hail", "rain"])
 
 
 @pytest.mark.parametrize(
@@ -82,5 +78,5 @@ def test_posts_like_those_with_a_seed_word_anchor_its_topic_too():
 
 def test_a_seed_keeps_the_topic_of_its_name_or_takes_that_of_its_words():
     counts, origin = np.array([[1, 0, 8], [0, 7, 2]]), np.array([5, -1, 2])
-    assert Steering(np.eye(2), None, np.array([-1, -1])).choose_topics(counts, origin).tolist() == [2, 1]
-    assert Steering(np.eye(2), None, np.array([5, -1])).choose_topics(counts, origin).tolist() == [0, 1]
+    assert Steering(np.eye(2), None, np.array([-1, -1])).choose_topics(counts, np.arange(2), origin).tolist() == [2, 1]
+    assert Steering(np.eye(2), None, np.array([5, -1])).choose_topics(counts, np.arange(2), origin).tolist() == [0, 1]

@@ -13,7 +13,11 @@ from mtm.runs.schemas import FORMAT_VERSION, TABLES
 from tests.commands import by_id, manifest, succeed
 from tests.planted import planted_posts, write_dictionary, write_posts
 
-RUNS = [Path(__file__).with_name(f"format-{version}") for version in range(1, FORMAT_VERSION + 1)]
+RUNS = sorted(Path(__file__).parent.glob("format-*"))
+
+
+def test_every_format_has_a_run():
+    assert {manifest(folder)["format_version"] for folder in RUNS} == set(range(1, FORMAT_VERSION + 1))
 
 
 @pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)

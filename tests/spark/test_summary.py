@@ -127,6 +127,29 @@ def test_a_run_without_texts_has_none_anywhere_and_its_seeded_topic_goes_on(even
     assert {subject(post["id"]) for post in lines("search", "--run", tmp_path / "run", "rain")} == {0}
 
 
+def test_a_seeded_topic_keeps_its_new_label_through_a_quiet_night(eventful, tmp_path):
+    key = rows(eventful, "topics")[0]["topic_key"]
+    (tmp_path / "labels.csv").write_text(f"topic_key,label\n{key},Our name\n")
+    inputs, flags = eventful_flags(tmp_path)
+    succeed(
+        "train",
+        *inputs,
+        *flags,
+        "--previous",
+        eventful,
+        "--labels",
+        tmp_path / "labels.csv",
+        "--output",
+        tmp_path / "a",
+    )
+    posts = [post | {"text": post["text"].replace("rain", "").replace("snow", "")} for post in eventful_posts()]
+    write_posts(tmp_path, posts)
+    succeed("train", *inputs, *flags, "--previous", tmp_path / "a", "--output", tmp_path / "b")
+    weather = rows(tmp_path / "b", "topics")[manifest(tmp_path / "b")["seeded_topics"][LABEL]]
+    assert (weather["topic_key"], weather["label"]) == (key, "Our name")
+    assert "no seed word of" in refusal("train", *inputs, *flags, "--output", tmp_path / "c")
+
+
 def test_tune_prefers_the_planted_number_of_topics(spark, tmp_path):
     flags = [
         *write_posts(tmp_path, planted_posts(each=300)),
