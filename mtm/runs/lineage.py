@@ -37,16 +37,14 @@ def trace_lineage(
     similar = _similarities(model, previous.model) if previous else np.zeros((model.topics, 0))
     ancestry = f"{previous.identity} {previous.generation}" if previous else ""
     rows: list[dict[str, Any]] = []
-    retired = dict(enumerate(earlier))
+    retired, seeded_before = dict(enumerate(earlier)), previous.seeded_topics if previous else {}
     for topic, source in enumerate(origin.tolist()):
         if source != NEW and similar[topic, source] >= min_similarity:
             row = _row("continued", words[topic], earlier_words[source], similar[topic, source], retired.pop(source))
         else:
             row = _row("new", words[topic], [], similar[topic].max() if previous else None, {})
             row["topic_key"] = _key(ancestry, topic, words[topic])
-        if topic in seeded and not (
-            previous and previous.seeded_topics.get(seeded[topic], NEW) == row["previous_topic"]
-        ):
+        if topic in seeded and seeded_before.get(seeded[topic], NEW) != row["previous_topic"]:
             row["label"] = seeded[topic]
         rows.append(row | {"topic": topic})
     rows += [_row("retired", [], earlier_words[n], similar[:, n].max(), was) for n, was in retired.items()]

@@ -100,15 +100,11 @@ class Survey:
             own = by_topic[:, [number]].toarray().reshape(shape)
             for burst in find_bursts(own, totals.reshape(shape), numbers, self.config.trends.burst_ratio, topics):
                 bursting[burst.first : burst.last + 1, number] = True
-                times = (
-                    int(moment.astype(np.int64))
-                    for moment in (starts[burst.first], ends[burst.last], starts[burst.peak])
-                )
                 langs = [self.languages[language] for language in burst.languages]
-                led_by = None if burst.leader is None else langs[0]
-                bursts.append(
-                    dict(zip(BURSTS.names, (number, *times, burst.posts, burst.ratio, langs, led_by), strict=True))
-                )
+                times = {"since": starts[burst.first], "until": ends[burst.last], "peak": starts[burst.peak]}
+                row = {"topic": number, "posts": burst.posts, "ratio": burst.ratio, "languages": langs}
+                row |= {name: int(time.astype(np.int64)) for name, time in times.items()}
+                bursts.append(row | {"led_by": None if burst.leader is None else langs[0]})
         columns = {
             "topic": topic,
             "lang": pa.array(self.languages).take(language),
