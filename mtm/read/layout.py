@@ -19,7 +19,7 @@ from mtm.read.records import BadRecord, Record, Row
 from mtm.read.settings import InputSettings
 from mtm.read.streams import open_text
 from mtm.read.times import AmbiguousDate, ends_in_year, order_shown_by, parse_time
-from mtm.read.values import MISSING, find, fold_name
+from mtm.read.values import MISSING, column_names, find, fold_name
 
 _SAMPLE_ROWS = 20
 _MAX_SAMPLE_ROWS = 20_000  # read only while a named column or the order of day and month is still in doubt
@@ -44,7 +44,7 @@ class Layout:
     def rows(self, file: InputFile, settings: InputSettings, groups: range | None = None) -> Iterator[Row]:
         if self.kind == "parquet":
             paths = table_columns(settings)
-            wanted = {fold_name(name) for path in paths for name in (path, path.partition(".")[0])}
+            wanted = column_names(paths)
             return parquet_rows(file.location, groups, lambda name: bool(self.platform) or fold_name(name) in wanted)
         return self.all_columns(file, settings)
 

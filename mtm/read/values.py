@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
@@ -19,6 +20,11 @@ _NULLS = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT",
 def fold_name(name: str) -> str:
     """`Created At` and `created_at` are one name."""
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def column_names(paths: Iterable[str]) -> set[str]:
+    """The folded names of the top-level columns that these paths may mean."""
+    return {fold_name(name) for path in paths for name in (path, path.partition(".")[0])}
 
 
 def find(record: Any, path: str) -> Any:

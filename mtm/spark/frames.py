@@ -16,7 +16,7 @@ from mtm.read.files import InputFile
 from mtm.read.parquet_files import batch_records
 from mtm.read.records import RECORD_SCHEMA, to_batches
 from mtm.read.settings import InputSettings
-from mtm.read.values import fold_name
+from mtm.read.values import column_names, fold_name
 from mtm.read.window import Window
 from mtm.spark.tasks import Batches
 from mtm.storage import Location
@@ -54,7 +54,7 @@ def count_frame_partitions(frame: DataFrame) -> int:
 
 
 def frame_records(frame: DataFrame, settings: InputSettings) -> DataFrame:
-    wanted = {fold_name(name) for path in table_columns(settings) for name in (path, path.partition(".")[0])}
+    wanted = column_names(table_columns(settings))
     columns = [_named(name) for name in frame.columns if fold_name(name) in wanted]
     rows = frame.select(F.struct(*columns).alias("row"))  # mapInArrow takes a dot in a column's name for a path
     return rows.mapInArrow(partial(_read, settings), from_arrow_schema(RECORD_SCHEMA))
