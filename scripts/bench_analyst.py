@@ -23,7 +23,7 @@ from tabulate import tabulate
 import mtm
 from mtm.commands.train import train
 from mtm.config import resolve_config
-from mtm.spark.session import spark_session
+from mtm.engine.spark.session import spark_session
 
 SEED_LISTS = ("weather,rain,temperature", "weather,rain,forecast", "rain,snow,sunny")
 

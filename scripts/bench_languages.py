@@ -17,9 +17,9 @@ from typing import Any
 import pyarrow.parquet as pq
 import Stemmer
 
+from mtm.config.text import LanguageSettings, TextSettings
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
-from mtm.text.settings import LanguageSettings, TextSettings
 from mtm.text.stop_words import function_words
 
 Post = dict[str, Any]

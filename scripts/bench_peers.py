@@ -21,7 +21,7 @@ from peers import Corpus, Fit
 from perplexity import perplexity
 from tabulate import tabulate
 
-from mtm.spark.session import spark_session
+from mtm.engine.spark.session import spark_session
 
 TOPICS = 25
 POSTS = 60_000

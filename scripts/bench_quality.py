@@ -17,9 +17,9 @@ import pyarrow.parquet as pq
 from harness import DATA, Results, corpus_file, muse, score_tool, trained, transfer_scores, vector_sides
 from tabulate import tabulate
 
-from mtm.evaluate.coherence import cnpmi
+from mtm.analysis.evaluate.coherence import cnpmi
+from mtm.engine.spark.session import spark_session
 from mtm.runs.run import Run
-from mtm.spark.session import spark_session
 
 SEEDS = (1, 2, 3)
 MASSIVE = ("es", "ru", "ar", "fa", "zh")

@@ -18,11 +18,11 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import Stemmer
 
+from mtm.config.input import InputSettings
+from mtm.config.text import LanguageSettings, TextSettings
 from mtm.read.posts import plan_splits, read_batches
-from mtm.read.settings import InputSettings
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
-from mtm.text.settings import LanguageSettings, TextSettings
 from mtm.text.stop_words import function_words
 
 TWEET_SETS = ("crisislex_t6", "semeval_emoji", "spanish_informal", "spanish_news", "mozetic", "umsab", "xtopic")

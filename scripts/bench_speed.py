@@ -20,11 +20,11 @@ from tabulate import tabulate
 
 from mtm.commands.job import Job
 from mtm.config import resolve_config
-from mtm.models.shard import Shard
+from mtm.corpus.shard import Shard
+from mtm.engine.spark.session import spark_session
 from mtm.runs.run import Run
-from mtm.spark.corpus import prepare_corpus
-from mtm.spark.sampling import Chain
-from mtm.spark.session import spark_session
+from mtm.stages.corpus import prepare_corpus
+from mtm.stages.sampling import Chain
 
 TOPICS = (25, 100)
 WARM_SWEEPS = 10

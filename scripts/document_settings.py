@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from mtm.config import Config, flatten, resolve_config
-from mtm.settings import Section
+from mtm.config.section import Section
 
 PAGE = Path(__file__).parents[1] / "docs" / "configuration.md"
 MARK = "<!-- scripts/document_settings.py writes the rest of this page. -->"

@@ -44,7 +44,7 @@ install_java() {
         "'brew install --cask temurin@21') or set JAVA_HOME to its folder, then run this again."
 }
 
-# The same order as mtm/spark/java.py, which cannot run until the slow install is over.
+# The same order as mtm/engine/spark/java.py, which cannot run until the slow install is over.
 ensure_java() {
     if [[ -n ${JAVA_HOME:-} ]] && java_is_recent "$JAVA_HOME/bin/java"; then
         return

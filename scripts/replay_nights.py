@@ -22,8 +22,8 @@ from scipy.optimize import linear_sum_assignment
 
 from mtm.commands.train import train
 from mtm.config import parse_assignment, resolve_config
+from mtm.engine.spark.session import spark_session
 from mtm.runs.run import Run
-from mtm.spark.session import spark_session
 
 TOP, SHARED = 10, 4  # two topics have one meaning if this many of their top words are the same
 OWNED = 0.5  # a topic is about an event when this share of its posts have that label

@@ -15,14 +15,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from harness import DATA, Results, corpus_file, trained
 
+from mtm.analysis.evaluate.classification import commonest_labels, labelled_by_language, transfer_f1
+from mtm.analysis.evaluate.coherence import cnpmi
+from mtm.analysis.evaluate.sample import Sample, read_sample
 from mtm.config import resolve_config
-from mtm.evaluate.classification import commonest_labels, labelled_by_language, transfer_f1
-from mtm.evaluate.coherence import cnpmi
-from mtm.evaluate.sample import Sample, read_sample
-from mtm.models.model import Model
+from mtm.config.input import InputSettings
+from mtm.engine.spark.session import spark_session
+from mtm.model.fitted import Model
 from mtm.read.dictionaries import read_dictionary
-from mtm.read.settings import InputSettings
-from mtm.spark.session import spark_session
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
 

@@ -4,7 +4,7 @@ import pytest
 @pytest.fixture(scope="session")
 def spark():
     """Real Spark on loopback, started once and only when a test needs it. Commands run in-process use it."""
-    from mtm.spark.session import spark_session
+    from mtm.engine.spark.session import spark_session
 
     with spark_session("mtm tests", "local[2]") as session:
         yield session

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from mtm.config import Config
-from mtm.models.hyperparameters import Hyperparameters
-from mtm.models.model import Model
-from mtm.models.vocabulary import WORD_COUNTS, Vocabulary
-from mtm.models.word_prior import WordPrior
+from mtm.corpus.vocabulary import WORD_COUNTS, Vocabulary
+from mtm.model.fitted import Model
+from mtm.sampler.hyperparameters import Hyperparameters
+from mtm.sampler.word_prior import WordPrior
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
 

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from mtm.engine.spark import java
+from mtm.engine.spark.java import require_java
 from mtm.errors import UserError
-from mtm.spark import java
-from mtm.spark.java import require_java
 
 
 def install_java(home, version="17.0.15", banner=None):

@@ -5,8 +5,8 @@ import pytest
 
 from mtm.errors import UserError
 from mtm.kernels.state import Sparse, Tree
-from mtm.models.word_prior import WordPrior
-from mtm.spark import letters, scratch
+from mtm.sampler.word_prior import WordPrior
+from mtm.stages import scratch, shuffle_blocks
 from mtm.storage import Location, without_credentials
 
 
@@ -55,8 +55,10 @@ def test_nested_tuples_of_arrays_come_back_with_their_types(tmp_path):
 
 def test_a_shard_receives_only_its_own_letter(tmp_path):
     file = Location.of(tmp_path / "mail")
-    letters.send(file, [Sparse.empty(rows) for rows in (3, 0, 12)])
-    assert [repr(Sparse(*letters.receive(file, shard))) for shard in (2, 1)] == [repr(Sparse.empty(n)) for n in (12, 0)]
+    shuffle_blocks.send(file, [Sparse.empty(rows) for rows in (3, 0, 12)])
+    assert [repr(Sparse(*shuffle_blocks.receive(file, shard))) for shard in (2, 1)] == [
+        repr(Sparse.empty(n)) for n in (12, 0)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -18,11 +18,11 @@ from pyspark.ml.util import (
 from pyspark.sql import DataFrame, SparkSession
 
 from mtm.api.run import Run
+from mtm.api.transform import ShippedModel
 from mtm.commands.train import train
 from mtm.config import flatten, resolve_config
 from mtm.errors import UserError, mistake_in
 from mtm.runs import run as stored
-from mtm.spark.transform import ShippedModel
 from mtm.storage import Location
 
 

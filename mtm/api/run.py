@@ -7,12 +7,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from mtm.analysis.search import search_posts
 from mtm.errors import UserError
 from mtm.read.builder import post_language
 from mtm.runs import run as stored
 from mtm.runs.post_tables import score_texts
 from mtm.runs.schemas import TABLES
-from mtm.runs.search import search_posts
 
 
 def open_run(path: str | os.PathLike[str]) -> "Run":

@@ -43,7 +43,7 @@ def evaluate(args: argparse.Namespace) -> None:
 
     run = Run.open(args.run)
     switching = evaluate_switching.measure(run, args)
-    from mtm.evaluate.measures import Evaluation
+    from mtm.analysis.evaluate.measures import Evaluation
 
     evaluation = Evaluation(run, config)
     evaluation.add_classification(args.train, args.test, args.label_column)

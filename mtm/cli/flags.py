@@ -4,8 +4,9 @@ import argparse
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from mtm.config import MODELS, PRESETS, Config, flatten, parse_assignment, read_toml, resolve_config
+from mtm.config import MODELS, PRESETS, Config, flatten, parse_assignment, resolve_config
 from mtm.errors import UserError
+from mtm.read.config_files import read_toml
 
 _COLUMNS = {
     "text": "the text",

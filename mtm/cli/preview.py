@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from mtm.config.input import InputSettings
 from mtm.errors import UserError
 from mtm.read.layout import find_layout
 from mtm.read.posts import Split, files_in_window, read_split
 from mtm.read.records import Post, Reject
-from mtm.read.settings import InputSettings
 from mtm.read.window import OUTSIDE
 
 if TYPE_CHECKING:

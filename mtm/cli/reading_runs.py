@@ -69,8 +69,8 @@ def search(args: argparse.Namespace) -> None:
 
 
 def report(args: argparse.Namespace) -> None:
+    from mtm.analysis.report.page import render_report
     from mtm.read.labels import read_label_files
-    from mtm.report.page import render_report
     from mtm.runs.folder import REPORT
     from mtm.runs.run import Run
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from tabulate import tabulate
 
+from mtm.analysis.summary.naming import topic_names
 from mtm.runs.run import Run
-from mtm.summary.naming import topic_names
 
 _MOST_SIDE_BY_SIDE = 3
 _NARROWEST_LIST, _OTHER_COLUMNS = 24, 26

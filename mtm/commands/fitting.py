@@ -4,16 +4,16 @@ from pyspark.sql import SparkSession
 
 from mtm.commands.job import Job
 from mtm.config import Config
+from mtm.engine.spark.memory import check_memory
 from mtm.errors import UserError
-from mtm.models.estimate import count_unseen_words, estimate_model
-from mtm.models.inheritance import Heritage
-from mtm.models.memory import Memory
-from mtm.models.model import Model
-from mtm.models.steering import Steering, find_seed_words
+from mtm.model.estimate import count_unseen_words, estimate_model
+from mtm.model.fitted import Model
 from mtm.runs.run import Run
-from mtm.spark.corpus import Corpus
-from mtm.spark.memory import check_memory
-from mtm.spark.sampling import Chain
+from mtm.sampler.inheritance import Heritage
+from mtm.sampler.memory import Memory
+from mtm.sampler.steering import Steering, find_seed_words
+from mtm.stages.corpus import Corpus
+from mtm.stages.sampling import Chain
 
 
 def check_room(spark: SparkSession, corpus: Corpus, config: Config) -> dict[str, int]:

@@ -7,8 +7,8 @@ from mtm.config import Config
 from mtm.errors import UserError
 from mtm.runs.folder import MODEL, read_manifest
 from mtm.runs.run import Run
-from mtm.spark.corpus import read_posts
-from mtm.spark.scoring import score_posts
+from mtm.stages.corpus import read_posts
+from mtm.stages.scoring import score_posts
 from mtm.storage import Location
 
 # Everything else was fixed by training.

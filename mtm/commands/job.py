@@ -12,9 +12,12 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from mtm.config import Config
+from mtm.corpus.coverage import Dictionary
+from mtm.engine.spark.frames import check_frame, count_frame_partitions, frame_records
+from mtm.engine.spark.session import spark_session
 from mtm.errors import NoRoom, UserError, mistake_in
-from mtm.models.coverage import Dictionary
 from mtm.progress import Progress, log
+from mtm.read.config_files import inline_stop_words
 from mtm.read.dictionaries import read_dictionary
 from mtm.read.files import find_files
 from mtm.read.posts import Split, plan_splits
@@ -26,11 +29,9 @@ from mtm.runs.output import Action, Output
 from mtm.runs.post_tables import posts_schema
 from mtm.runs.run import Run
 from mtm.runs.schemas import FORMAT_VERSION
-from mtm.spark.corpus import Corpus
-from mtm.spark.frames import check_frame, count_frame_partitions, frame_records
-from mtm.spark.posts import StoredPosts, reject_rows
-from mtm.spark.reading import count_partitions, read_records
-from mtm.spark.session import spark_session
+from mtm.stages.corpus import Corpus
+from mtm.stages.posts import StoredPosts, reject_rows
+from mtm.stages.reading import count_partitions, read_records
 from mtm.storage import without_credentials
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
@@ -73,7 +74,7 @@ class Job:
         elif not config.inputs or not config.output:
             raise UserError(f"mtm {command} needs --{'output' if config.inputs else 'input'}")
         posts_schema(config)
-        config = config.model_copy(update={"text": config.text.resolved()})
+        config = config.model_copy(update={"text": inline_stop_words(config.text)})
         assert config.output
         splits = plan_splits(config.inputs, config.input) if frame is None else []
         output = Output(config.output, overwrite, resume)

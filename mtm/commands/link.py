@@ -7,10 +7,10 @@ import numpy as np
 
 from mtm.commands.job import Job
 from mtm.config import Config
+from mtm.engine.spark.tasks import run_tasks
 from mtm.errors import UserError
-from mtm.spark.corpus import prepare_corpus
-from mtm.spark.links import Links
-from mtm.spark.tasks import run_tasks
+from mtm.stages.corpus import prepare_corpus
+from mtm.stages.links import Links
 from mtm.storage import Location
 
 

@@ -6,22 +6,22 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
+from mtm.analysis.report.page import render_report
+from mtm.analysis.summary.aggregator import Aggregator
+from mtm.analysis.summary.periods import MOST_PERIODS, Periods
+from mtm.analysis.topic_tables import topic_tables
 from mtm.commands.fitting import check_room, model_of, start_chain, steer
 from mtm.commands.job import Job
 from mtm.config import Config
+from mtm.model.files import write_model
 from mtm.progress import log, sweep_meter
 from mtm.read.labels import Labels, read_label_files
-from mtm.report.page import render_report
 from mtm.runs.folder import MODEL, REPORT, write_part
 from mtm.runs.lineage import trace_lineage
-from mtm.runs.model_files import write_model
 from mtm.runs.run import Run
-from mtm.runs.topic_tables import topic_tables
-from mtm.spark.corpus import Corpus, prepare_corpus
-from mtm.spark.sampling import Chain
-from mtm.spark.scoring import score_posts
-from mtm.summary.periods import MOST_PERIODS, Periods
-from mtm.summary.survey import Survey
+from mtm.stages.corpus import Corpus, prepare_corpus
+from mtm.stages.sampling import Chain
+from mtm.stages.scoring import score_posts
 
 _WORK_PER_CHECKPOINT = 50  # a round's end is not saved until sampling has taken this many times the last saving
 
@@ -114,7 +114,7 @@ def _stage_model(
 def _score(
     spark: SparkSession, corpus: Corpus, staged: Run, periods: Periods, config: Config
 ) -> dict[str, dict[str, int]]:
-    survey = Survey.plan(staged.model, periods, config)
+    survey = Aggregator.plan(staged.model, periods, config)
     tally, findings = score_posts(spark, corpus.posts, staged.folder / MODEL, config, staged.folder, survey)
     for name, table in survey.tables(findings, staged.model).items():
         write_part(staged.folder, name, 0, table)

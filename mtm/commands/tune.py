@@ -7,15 +7,15 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
+from mtm.analysis.evaluate.sample import Example, Sample
+from mtm.analysis.evaluate.topic_counts import Judge
 from mtm.commands.fitting import check_room, model_of, start_chain, steer
 from mtm.commands.job import Job
 from mtm.config import Config
-from mtm.evaluate.sample import Example, Sample
-from mtm.evaluate.topic_counts import Judge
+from mtm.engine.spark.tasks import collect_table
 from mtm.read.records import RECORD_SCHEMA
 from mtm.read.window import OUTSIDE
-from mtm.spark.corpus import Corpus, prepare_corpus
-from mtm.spark.tasks import collect_table
+from mtm.stages.corpus import Corpus, prepare_corpus
 
 _HELD_OUT_ONE_IN = 10
 _POSTS = pa.schema([RECORD_SCHEMA.field("text"), RECORD_SCHEMA.field("lang"), ("held_out", pa.bool_())])

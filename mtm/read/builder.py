@@ -8,12 +8,12 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from mtm.config.input import InputSettings
 from mtm.read.files import InputFile
 from mtm.read.languages import language_code
 from mtm.read.platforms import recognise
 from mtm.read.platforms.base import Draft, Platform
 from mtm.read.records import MAX_RECORD_CHARS, TOO_LONG, BadRecord, Post, Record, Reject, Row, valid_unicode
-from mtm.read.settings import InputSettings
 from mtm.read.times import parse_time
 from mtm.read.values import MISSING, as_scalar, as_string, find, is_null, top_level_keys
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mtm.config.language_tags import normalize_tag
 from mtm.errors import UserError
 from mtm.read.dictionary_formats import cedict, columns, dictd, ding, tei, wiktextract
 from mtm.read.dictionary_formats.base import ENCODING_FLAG, Entry, Request, is_comment
 from mtm.read.files import InputFile, find_files
 from mtm.read.heads import read_head
 from mtm.read.records import BadRecord, Reject, valid_unicode
-from mtm.text.tags import normalize_tag
 
 _SAMPLE_LINES = 200
 

@@ -3,7 +3,7 @@
 import unicodedata
 from functools import cache
 
-from mtm.text.tags import normalize_tag
+from mtm.config.language_tags import normalize_tag
 
 
 def language_code(tag_or_name: str) -> str | None:

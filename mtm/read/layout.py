@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from mtm.config.input import InputSettings
 from mtm.errors import UserError
 from mtm.read.builder import PostBuilder, required_columns, table_columns
 from mtm.read.csv_files import DELIMITERS, Header, csv_rows, find_header
@@ -16,7 +17,6 @@ from mtm.read.parquet_files import is_parquet, parquet_rows
 from mtm.read.platforms import PLATFORMS, recognise, telegram
 from mtm.read.platforms.base import Draft, Platform
 from mtm.read.records import BadRecord, Record, Row
-from mtm.read.settings import InputSettings
 from mtm.read.streams import open_text
 from mtm.read.times import AmbiguousDate, ends_in_year, order_shown_by, parse_time
 from mtm.read.values import MISSING, column_names, find, fold_name

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from mtm.config.input import InputSettings
 from mtm.errors import UserError, may_pass
 from mtm.logs import log
 from mtm.read.builder import PostBuilder
@@ -13,7 +14,6 @@ from mtm.read.files import InputFile, find_files
 from mtm.read.layout import find_layout
 from mtm.read.parquet_files import is_parquet, row_group_ranges
 from mtm.read.records import BadRecord, Post, Reject, to_batches
-from mtm.read.settings import InputSettings
 from mtm.read.window import Window
 
 SPLIT_BYTES = 16 * 2**20

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 
 from dateutil.relativedelta import relativedelta
 
+from mtm.config.input import InputSettings
 from mtm.read.files import InputFile
 from mtm.read.records import Post, Reject
-from mtm.read.settings import InputSettings
 
 OUTSIDE = "outside the time window"  # the reason of a record whose `position` is the number of such posts
 _UNDATED = "no time, which --since and --until need; name its column with --created-at-column"

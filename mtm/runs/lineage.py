@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from mtm.models.inheritance import NEW, Heritage, heads, similarities
-from mtm.models.model import Model
+from mtm.model.fitted import Model
 from mtm.runs.run import Run
 from mtm.runs.schemas import LINEAGE
+from mtm.sampler.inheritance import NEW, Heritage, heads, similarities
 
 _COMPARED_WORDS = 10
 

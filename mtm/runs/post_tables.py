@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.config import Config
+from mtm.corpus.vocabulary import list_offsets
 from mtm.errors import UserError
 from mtm.kernels.state import offsets_of, owners
-from mtm.models.model import Model, Scores
-from mtm.models.vocabulary import list_offsets
+from mtm.model.fitted import Model, Scores
 from mtm.read.builder import post_language
 from mtm.read.records import BATCH_ROWS, valid_unicode
 from mtm.runs.schemas import DOC_TOPICS, POSTS, TOKENS

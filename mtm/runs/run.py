@@ -12,9 +12,9 @@ from pydantic import ValidationError
 
 from mtm.config import Config
 from mtm.errors import UserError, may_pass
-from mtm.models.model import Model
+from mtm.model.files import read_model
+from mtm.model.fitted import Model
 from mtm.runs.folder import MANIFEST, MODEL, SUCCESS, read_manifest
-from mtm.runs.model_files import read_model
 from mtm.runs.schemas import FORMAT_VERSION, TABLES
 from mtm.storage import Location
 

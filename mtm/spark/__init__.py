@@ -1,1 +1,1 @@
-"""The Spark layer: it moves data and schedules tasks, and leaves the work to the other packages."""
+"""Only the worker daemon: clusters' settings name it as `mtm.spark.daemon`."""

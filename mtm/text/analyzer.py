@@ -10,7 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from mtm.config.language_tags import normalize_tag
+from mtm.config.text import LanguageSettings, TextSettings
 from mtm.errors import UserError
+from mtm.read.config_files import inline_stop_words
 from mtm.text.analysis import (
     ANALYSIS_SCHEMA,
     LEAST_PLAUSIBLE,
@@ -27,8 +30,6 @@ from mtm.text.normal import fold
 from mtm.text.profile import LanguageProfile, needs_counts
 from mtm.text.scanner import SYMBOL, Scanner
 from mtm.text.scans import Scan
-from mtm.text.settings import LanguageSettings, TextSettings
-from mtm.text.tags import normalize_tag
 
 if TYPE_CHECKING:
     from mtm.text.tagger import Tagger
@@ -42,7 +43,7 @@ class Analyzer:
     """Keep one for as long as possible: it remembers the word types it has met."""
 
     def __init__(self, text: TextSettings, language: LanguageSettings, profile: LanguageProfile) -> None:
-        self.text = text.resolved()
+        self.text = inline_stop_words(text)
         self.language = language
         self.profile = profile
         self._scanner = Scanner(self.text)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtm.config.text import TextSettings
 from mtm.text.guessers import STEPS_PER_NAT, common_words_in, letter_scores
 from mtm.text.memo import ArrayMemo, Memo
 from mtm.text.normal import fold
@@ -15,7 +16,6 @@ from mtm.text.plain import plain_words
 from mtm.text.scanner import Scanner, camel_case_parts
 from mtm.text.scans import running_sum
 from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
-from mtm.text.settings import TextSettings
 from mtm.text.stop_words import NO_LANGUAGE_WORDS, is_laughter
 
 SHARED_SCRIPTS = ("Latn", "Cyrl", "Arab", "Deva")

@@ -12,10 +12,10 @@ from functools import partial
 import pyarrow as pa
 import regex
 
+from mtm.config.text import TextSettings
 from mtm.text.memo import Memo
 from mtm.text.scans import Piece, Pieces, Scan, Scans, as_list
 from mtm.text.segment import segment
-from mtm.text.settings import TextSettings
 from mtm.text.shortcuts import Shortcuts
 
 SYMBOL = "\0"

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mtm.config.text import TextSettings
 from mtm.text.scans import Piece, Pieces, matches
-from mtm.text.settings import TextSettings
 
 _LETTER = "A-Za-zÀ-ÖØ-öø-žА-џ"
 _BEFORE = '"([¡¿“«*'

@@ -6,14 +6,15 @@ from itertools import product
 import numpy as np
 from scipy.special import gammaln
 
+from mtm.config.corpus import TranslationSettings
+from mtm.config.model import PriorSettings
+from mtm.corpus.shard import Shard
+from mtm.corpus.sparse_counts import SparseCounts
 from mtm.kernels.state import Sparse, offsets_of
-from mtm.models.cells import Cells
-from mtm.models.hyperparameters import Hyperparameters
-from mtm.models.sampler import Neighbours, ShardSampler, count_assignments
-from mtm.models.settings import PriorSettings, TranslationSettings
-from mtm.models.shard import Shard
-from mtm.models.start import random_start
-from mtm.models.word_prior import WordPrior
+from mtm.sampler.hyperparameters import Hyperparameters
+from mtm.sampler.shard_sampler import Neighbours, ShardSampler, count_assignments
+from mtm.sampler.start import random_start
+from mtm.sampler.word_prior import WordPrior
 
 LANGUAGE = np.array([0, 0, 0, 1, 1, 1], np.uint8)  # of each word
 BETA, GAMMA = np.array([0.3, 0.7]), np.array([0.6, 1.4])
@@ -169,7 +170,7 @@ class Case:
             neighbours = Neighbours(sparse(links), sparse(self.linked))
         assignments = assignments or random_start(shard, prior.tree, hyper, np.uint64(seed))
         counts = count_assignments(assignments.tokens(shard), prior, self.columns) + self.other_counts()
-        return ShardSampler(shard, assignments, Cells.of(counts), prior, hyper, neighbours or Neighbours.none())
+        return ShardSampler(shard, assignments, SparseCounts.of(counts), prior, hyper, neighbours or Neighbours.none())
 
 
 def state_of(tokens):

@@ -7,7 +7,7 @@ import pytest
 
 from mtm.kernels.infer import Frozen, infer_expected, infer_sampled
 from mtm.kernels.state import offsets_of
-from mtm.models.hyperparameters import Hyperparameters
+from mtm.sampler.hyperparameters import Hyperparameters
 from tests.kernels.reference import GAMMA, LANGUAGE, distance, log_polya, normalised, sparse
 
 BACKGROUND = pytest.mark.parametrize("delta", [(), (0.7, 1.2)], ids=["plain", "background"])

@@ -8,9 +8,9 @@ from numba import njit
 
 from mtm.kernels.sparse.sweep import sweep_lists
 from mtm.kernels.sweep import sweep
-from mtm.models import sampler as sampler_module
-from mtm.models.sampler import Assignments, Neighbours
-from mtm.models.sparse_tables import SparseTables
+from mtm.sampler import shard_sampler as sampler_module
+from mtm.sampler.shard_sampler import Assignments, Neighbours
+from mtm.sampler.sparse_tables import SparseTables
 from tests.kernels.reference import BETA, LANGUAGE, Case, distance, sparse, state_of
 
 EITHER = {1: 0.7, 4: 0.3}

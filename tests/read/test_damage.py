@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from mtm.config.input import InputSettings
 from mtm.errors import UserError
 from mtm.read.posts import plan_splits, read_split
 from mtm.read.records import MAX_NESTING, MAX_RECORD_CHARS
-from mtm.read.settings import InputSettings
 from mtm.read.streams import Content, zstd
 
 

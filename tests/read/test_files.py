@@ -5,10 +5,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from mtm.config.input import InputSettings
 from mtm.errors import UserError
 from mtm.read import posts
 from mtm.read.posts import plan_splits, read_split
-from mtm.read.settings import InputSettings
 
 SETTINGS = InputSettings()
 DATA = ["_handle.jsonl", "a.jsonl", "b[1].jsonl", "deep/er/c.txt"]

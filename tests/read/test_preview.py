@@ -6,11 +6,11 @@ import sys
 import pytest
 
 from mtm.cli.preview import preview
+from mtm.config.input import InputSettings
+from mtm.config.text import LanguageSettings, TextSettings
 from mtm.errors import UserError
-from mtm.read.settings import InputSettings
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
-from mtm.text.settings import LanguageSettings, TextSettings
 
 
 @pytest.fixture

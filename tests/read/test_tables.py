@@ -5,10 +5,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from mtm.config.input import InputSettings
 from mtm.errors import UserError
 from mtm.read.posts import plan_splits, read_batches
 from mtm.read.records import RECORD_SCHEMA
-from mtm.read.settings import InputSettings
 
 EXPECTED = [("007", "en", 'Rain, and the "express" is late'), ("1387425473459527629", "es", "El niño\nllegó; tarde")]
 RECORDS = [dict(zip(("id", "lang", "text"), row, strict=True)) for row in EXPECTED]

@@ -6,7 +6,7 @@ from statistics import mean
 import pytest
 
 from mtm.runs.run import Run
-from mtm.spark import reading
+from mtm.stages import reading
 from tests.commands import by_id, manifest, rows, succeed, theta_bytes
 from tests.planted import (
     QUICK_MIXING,

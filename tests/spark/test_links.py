@@ -122,7 +122,7 @@ def test_documents_with_no_hard_link_take_soft_ones_which_anneal_on_the_fixed_sc
 
 
 def test_adaptive_annealing_sharpens_when_the_language_score_rises(flags, tmp_path, monkeypatch):
-    from mtm.spark import sampling
+    from mtm.stages import sampling
 
     measure, measured, scripted = sampling.language_identification_score, [], iter([0.5, 0.7, 0.6, 0.9])
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from mtm.models.sampler import SPARSE_FROM_TOPICS
-from mtm.spark.sampling import Chain
+from mtm.sampler.shard_sampler import SPARSE_FROM_TOPICS
+from mtm.stages.sampling import Chain
 from tests.commands import manifest, rows, succeed
 from tests.planted import planted_posts, subjects_of_topics, write_dictionary, write_posts
 

@@ -11,8 +11,8 @@ import pytest
 
 from mtm.config import MODELS
 from mtm.runs.run import Run
-from mtm.spark import reading
-from mtm.spark.sampling import Chain
+from mtm.stages import reading
+from mtm.stages.sampling import Chain
 from tests.commands import by_id, manifest, rows, snapshot, succeed, theta_bytes, write_jsonl
 from tests.planted import QUICK_MIXING, SUBJECTS, planted_posts, subjects_of_topics, write_dictionary, write_posts
 

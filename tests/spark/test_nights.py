@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from mtm.spark import memory, reading
+from mtm.engine.spark import memory
+from mtm.stages import reading
 from tests.commands import by_id, manifest, refusal, rows, succeed, theta_bytes, write_jsonl
 from tests.planted import QUICK_MIXING, SUBJECT_OF, planted_posts, write_dictionary, write_posts
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from mtm.spark import shards
+from mtm.stages import shards
 from tests.commands import manifest, refusal, snapshot, succeed
 from tests.planted import planted_posts, translations, write_dictionary, write_posts
 

@@ -1,8 +1,8 @@
 """Model-written posts: a text, some of its modelled words, and some that are listed but not modelled."""
 
+from mtm.config.text import LanguageSettings, TextSettings
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
-from mtm.text.settings import LanguageSettings, TextSettings
 
 SAMPLES = {
     "en": ("The firefighters will help the world after the fire", "firefighters help world fire", "the will"),

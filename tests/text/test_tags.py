@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtm.text.tags import normalize_tag
+from mtm.config.language_tags import normalize_tag
 
 SPELLINGS = {
     "en": ["en", "EN", " en-GB ", "en_US.UTF-8", "eng"],

@@ -1,7 +1,8 @@
 import pytest
 
+from mtm.config.text import TextSettings
 from mtm.errors import UserError
-from mtm.text.settings import TextSettings
+from mtm.read.config_files import inline_stop_words
 from tests.text.samples import SAMPLES, analyzer
 
 
@@ -105,7 +106,7 @@ def test_the_library_lists_lose_their_content_words():
 def test_a_stop_word_file_is_inlined(tmp_path, saved):
     path = tmp_path / "stop.txt"
     path.write_bytes(saved.encode())
-    settings = TextSettings(stop_words_file=str(path)).resolved()
+    settings = inline_stop_words(TextSettings(stop_words_file=str(path)))
     path.unlink()
     assert kept("storm wind mine rain", **settings.model_dump()) == "rain"
 
@@ -113,10 +114,10 @@ def test_a_stop_word_file_is_inlined(tmp_path, saved):
 def test_an_unreadable_stop_word_file_names_the_cause(tmp_path):
     settings = TextSettings(stop_words_file=str(tmp_path / "stop.txt"))
     with pytest.raises(UserError, match="check the path"):
-        settings.resolved()
+        inline_stop_words(settings)
     (tmp_path / "stop.txt").write_bytes("storm".encode("utf-16"))
     with pytest.raises(UserError, match="not UTF-8"):
-        settings.resolved()
+        inline_stop_words(settings)
 
 
 @pytest.mark.parametrize(

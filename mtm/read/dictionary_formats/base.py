@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
+from mtm.config.language_tags import normalize_tag
 from mtm.errors import UserError
 from mtm.read.files import InputFile
 from mtm.read.languages import language_called
 from mtm.read.records import BadRecord
 from mtm.read.streams import UNDECODABLE, Line, Text, open_text
-from mtm.text.tags import normalize_tag
 
 ENCODING_FLAG = "--set input.dictionary_encoding=NAME"
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
+from mtm.config.language_tags import normalize_tag
 from mtm.read.dictionary_formats.base import Entry, Request
 from mtm.read.records import BadRecord
-from mtm.text.tags import normalize_tag
 
 HUNALIGN = " @ "
 _SEPARATORS = ("\t", HUNALIGN, ";", ",", "|")

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from mtm.config.language_tags import normalize_tag
 from mtm.read.dictionary_formats.base import Entry, Request, gloss_translations, pairs
 from mtm.read.json_files import json_lines
 from mtm.read.platforms.base import objects
 from mtm.read.records import BadRecord, Record
-from mtm.text.tags import normalize_tag
 
 _STRESS_MARK = re.compile("(?<=[\u0400-\u04ff])[\u0300\u0301]")  # Wiktionary adds them to Cyrillic; nobody types them
 _DESCRIBING_TAGS = ("form-of", "alt-of", "surname", "given-name")  # such a gloss is about the word

@@ -1,0 +1,1 @@
+"""What a run says of its topics: summaries, search, evaluation and the report."""

@@ -1,0 +1,143 @@
+"""Which topics are really shared between languages (Peng et al. 2014, section 3.2, and a rule that scales).
+
+A bridge is a mixed document or a tuple of hard-linked ones. Its near side is its main language's tokens, and its far
+side the rest. The sampler gives both sides one topic even when they have nothing in common, so their assignments are no
+evidence. Each side is judged by the topics that its words have in the other documents instead.
+
+Soft links are chosen for their shared words, so their sides always agree. Only the paper's rule counts them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from mtm.config.results import AlignmentSettings
+from mtm.corpus.shard import Shard
+from mtm.corpus.sparse_counts import SparseCounts, Sums
+from mtm.kernels.counts import count_by_document
+from mtm.kernels.state import Sparse, Tokens, owners
+from mtm.sampler.hyperparameters import Hyperparameters
+from mtm.sampler.shard_sampler import Neighbours
+
+MIN_BALANCE = 0.1
+MIN_AGREEMENT = 0.2
+MIN_AGREEING = 5
+MIN_DEVIATIONS = 3  # of the agreeing bridges above chance
+MIN_TRANSLATED_WORDS = 4
+COMPARED_WORDS = 20
+_BATCH_CELLS = 2**22
+
+
+def bridge_evidence(
+    shard: Shard,
+    tokens: Tokens,
+    neighbours: Neighbours,
+    language: np.ndarray,
+    counts: np.ndarray,
+    hyper: Hyperparameters,
+    presence: float,
+) -> Sums:
+    """A shard's counts of documents and bridges for each topic. `counts` is the whole corpus's, words by columns."""
+    document = owners(tokens.offsets)
+    bundle = (np.cumsum(~shard.continues) - 1)[document]
+    foreign = language[tokens.words] != shard.language[~shard.continues][bundle]
+    crossing = np.isin(bundle, bundle[foreign])
+    bridging = np.zeros(shard.documents, bool)
+    bridging[document[crossing]] = True
+    bridging[neighbours.links.row_of_cells()] = True
+
+    holder, topic = _present(count_by_document(tokens.offsets, tokens.topics, hyper.topics), hyper.alpha, presence)
+    bridge = np.unique(bundle[crossing], return_inverse=True)[1]
+    sides = 2 * bridge + foreign[crossing]
+    tallies = _tally_sides(sides, tokens.words[crossing], tokens.topics[crossing], counts, hyper.topics, presence)
+    return {name: SparseCounts.of(tally) for name, tally in tallies.items()} | {
+        "documents": SparseCounts.tally(topic),
+        "bridges": SparseCounts.tally(topic[bridging[holder]]),
+        "all_documents": SparseCounts.of(np.array([shard.documents])),
+    }
+
+
+def _present(counts: Sparse, alpha: np.ndarray, presence: float) -> tuple[np.ndarray, np.ndarray]:
+    """The documents and topics at which theta is above `presence`."""
+    document = counts.row_of_cells()
+    theta = (counts.values + alpha[counts.columns]) / (np.bincount(document, counts.values)[document] + alpha.sum())
+    return document[theta > presence], counts.columns[theta > presence]
+
+
+def _tally_sides(
+    sides: np.ndarray, words: np.ndarray, assigned: np.ndarray, counts: np.ndarray, topics: int, presence: float
+) -> dict[str, np.ndarray]:
+    """On how many near sides, far sides and both each topic is present. TranslationIndex b has the sides 2b and 2b + 1.
+
+    A token has one vote, which it splits as the word's tokens outside the bridge are split.
+    """
+    tallies = {name: np.zeros(topics, np.int64) for name in ("near", "far", "agreeing")}
+    tallies["judged"] = np.zeros(1, np.int64)
+    height = int(sides.max(initial=-1)) + 1
+    _, cell, repeats = np.unique(sides * len(counts) + words, return_inverse=True, return_counts=True)
+    inside = repeats[cell]
+    outside = counts.sum(axis=1)[words] - inside
+    weight = (outside > 0) / np.maximum(outside, 1)
+    weights = sparse.csr_array((weight, (sides, words)), (height, len(counts)))
+    own = sparse.csr_array((weight * inside, (sides, assigned)), (height, counts.shape[1]))
+    table, step = sparse.csr_array(counts), 2 * (_BATCH_CELLS // counts.shape[1])
+    for start in range(0, height, step):
+        votes = (weights[start : start + step] @ table - own[start : start + step]).toarray()[:, :topics]
+        totals = votes.sum(axis=1, keepdims=True)
+        judged = (totals > 1e-6).reshape(-1, 2).all(axis=1)  # rounding leaves a side of lone words not quite empty
+        near, far = (votes > presence * totals).reshape(-1, 2, topics)[judged].transpose(1, 0, 2)
+        for name, found in (("near", near), ("far", far), ("agreeing", near & far), ("judged", judged)):
+            tallies[name] += found.sum(axis=0)
+    return tallies
+
+
+class Alignment(NamedTuple):
+    """A value for each topic."""
+
+    aligned: np.ndarray
+    balance: np.ndarray  # its share of the language in which it is second largest, over that in which it is largest
+    bridges: np.ndarray
+    agreeing: np.ndarray
+    agreement: np.ndarray  # 0 by chance, and 1 if a bridge that has it on one side always has it on the other
+
+    @classmethod
+    def judge(
+        cls, evidence: Sums, tokens: np.ndarray, translated: np.ndarray, settings: AlignmentSettings
+    ) -> "Alignment":
+        """`tokens` is languages by topics, and `translated` has each topic's `translated_words`."""
+        topics = tokens.shape[1]
+        documents, bridges, near, far, agreeing = (
+            evidence[name].dense((topics,), np.int64) for name in ("documents", "bridges", "near", "far", "agreeing")
+        )
+        judged, all_documents = (max(int(evidence[name].counts.sum()), 1) for name in ("judged", "all_documents"))
+        shares = np.sort(tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1), axis=0)
+        balance = shares[-2] / np.maximum(shares[-1], 1e-30) if len(shares) > 1 else np.zeros(topics)
+
+        sides = np.sqrt(near * far.astype(np.float64))
+        # When most bridges are on one topic and most documents are not, that is no chance.
+        chance = np.minimum(sides / judged, np.maximum(documents / all_documents, 0.5))
+        excess = agreeing - chance * sides
+        agreement = excess / np.maximum(sides * (1 - chance), 1)
+        certain = (agreeing >= MIN_AGREEING) & (excess >= MIN_DEVIATIONS * np.sqrt(sides * chance) * (1 - chance))
+
+        by_words = translated >= MIN_TRANSLATED_WORDS
+        if settings.rule == "paper":
+            aligned = (bridges > 0) | by_words
+        else:
+            aligned = (certain & (agreement >= MIN_AGREEMENT) | by_words) & (balance >= MIN_BALANCE)
+        return cls(aligned, balance, bridges, agreeing, agreement)
+
+
+def translated_words(counts: np.ndarray, language: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """For each column of `counts`, how many of its commonest words in a language translate such words of another.
+
+    Words are ranked by their own tokens: by probability, a word would be lifted by its translation's.
+    """
+    common = np.zeros(counts.shape[::-1], bool)
+    for words in (np.flatnonzero(language == number) for number in np.unique(language)):
+        for topic, column in enumerate(counts[words].T):
+            used = np.flatnonzero(column >= 1)
+            common[topic, words[used[np.argsort(-column[used], kind="stable")[:COMPARED_WORDS]]]] = True
+    among = (pairs[top[pairs].all(axis=1)] for top in common)
+    return np.array([min(len(np.unique(both[:, 0])), len(np.unique(both[:, 1]))) for both in among])

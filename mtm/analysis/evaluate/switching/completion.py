@@ -1,0 +1,111 @@
+"""A model as a distribution over word strings, and its prediction of some of a post's words from the others.
+
+p(word | seen words) = sum over languages l and columns k of psi[l] * theta[k] * phi[l, word, k], where the columns are
+the topics and the background. psi and theta come from the seen strings alone: no language tag enters.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from mtm.model.fitted import Model
+from mtm.sampler.hyperparameters import Hyperparameters
+
+STEPS = 20
+
+
+@dataclass(frozen=True)
+class Bags:
+    """Posts as flat arrays of string numbers."""
+
+    words: np.ndarray
+    post: np.ndarray
+    count: int
+
+    @classmethod
+    def of(cls, posts: Sequence[Sequence[int] | np.ndarray]) -> "Bags":
+        words = np.array([word for post in posts for word in post], np.int64)
+        return cls(words, np.repeat(np.arange(len(posts)), [len(post) for post in posts]), len(posts))
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """Rows of tokens summed into rows of posts."""
+        tokens = len(self.words)
+        cells = (np.ones(tokens, values.dtype), np.arange(tokens), np.searchsorted(self.post, range(self.count + 1)))
+        return sparse.csr_array(cells, (self.count, tokens)) @ values
+
+
+@dataclass(frozen=True)
+class StringModel:
+    phi: np.ndarray  # (languages, strings, columns); 0 where a language lacks the string
+    hyper: Hyperparameters
+    kinds: np.ndarray  # the prior of a post being wholly in each language and, last, of being mixed
+
+    @classmethod
+    def of(cls, model: Model, strings: Sequence[str], kinds: np.ndarray) -> "StringModel":
+        vocabulary, columns = model.vocabulary, model.hyper.columns
+        numbers = {string: number for number, string in enumerate(strings)}
+        place = np.array([numbers.get(stem, -1) for stem in vocabulary.table["stem"].to_pylist()])
+        phi = np.zeros((len(vocabulary.languages), len(strings), columns), np.float32)
+        for language in range(len(phi)):
+            fitted = np.flatnonzero((vocabulary.language == language) & (vocabulary.counts > 0))
+            kept = fitted[place[fitted] >= 0]
+            phi[language, place[kept]] = model.phi[kept, :columns] / model.phi[fitted, :columns].sum(0, np.float64)
+        return cls(phi, model.hyper, kinds)
+
+    def log_probabilities(self, seen: Bags, held_out: Bags) -> np.ndarray:
+        """Of each held-out token. For any post, the probabilities of all the strings sum to one."""
+        psi = self._languages(seen)
+        theta = self._columns(seen, psi)
+        probability = (self._by_column(held_out, psi) * theta[held_out.post]).sum(1, np.float64)
+        mass = (psi @ self.phi.sum(1, np.float64) * theta).sum(1)
+        return np.log(probability / mass[held_out.post])
+
+    def _by_column(self, bags: Bags, psi: np.ndarray) -> np.ndarray:
+        """p(token's string | column), with its language summed out."""
+        return np.einsum("tl,ltk->tk", psi[bags.post].astype(np.float32), self.phi[:, bags.words])
+
+    def _languages(self, seen: Bags) -> np.ndarray:
+        """psi of each post: the mean over its being wholly in one language or mixed, weighed by their posteriors."""
+        if len(self.phi) == 1:
+            return np.ones((seen.count, 1))
+        typical = self._predict(np.zeros((1, self.hyper.columns), np.float32))[0]
+        likelihood = (self.phi @ typical).T[seen.words].astype(np.float64)
+        with np.errstate(divide="ignore"):
+            wholly = seen.total(np.log(likelihood))
+
+        # In a mixed post, each word is predicted from the expected languages of those before it.
+        spoken, mixed = np.tile(self.hyper.gamma.astype(np.float64), (seen.count, 1)), np.zeros(seen.count)
+        position = np.arange(len(seen.post)) - np.searchsorted(seen.post, seen.post)
+        for tokens in np.split(np.argsort(position, kind="stable"), np.bincount(position).cumsum()[:-1]):
+            posts = seen.post[tokens]
+            joint = likelihood[tokens] * _normalised(spoken[posts])
+            mixed[posts] += np.log(joint.sum(1))
+            spoken[posts] += _normalised(joint)
+        kind = softmax(np.column_stack([wholly, mixed]) + np.log(self.kinds), axis=1)
+        return kind[:, :-1] + kind[:, -1:] * _normalised(spoken)
+
+    def _columns(self, seen: Bags, psi: np.ndarray) -> np.ndarray:
+        """theta of each post, from expected counts in which a token does not vote for itself (CVB0)."""
+        likelihood = _normalised(self._by_column(seen, psi))
+        shares = _normalised(likelihood * self._predict(np.zeros((1, self.hyper.columns), np.float32)))
+        for _ in range(STEPS):
+            others = np.maximum(seen.total(shares)[seen.post] - shares, 0)
+            # Half a step: with a whole one, the two tokens of a short post swap topics for ever.
+            shares = (shares + _normalised(likelihood * self._predict(others))) / 2
+        return self._predict(seen.total(shares))
+
+    def _predict(self, counts: np.ndarray) -> np.ndarray:
+        """The column of a post's next token, given its tokens in each."""
+        topical, delta = counts[:, : self.hyper.topics], self.hyper.delta
+        theta = _normalised(topical + self.hyper.alpha)
+        if not len(delta):
+            return theta
+        background = (counts[:, -1:] + delta[0]) / (counts.sum(1, keepdims=True) + delta.sum())
+        return np.hstack([theta * (1 - background), background])
+
+
+def _normalised(rows: np.ndarray) -> np.ndarray:
+    return rows / rows.sum(1, keepdims=True)

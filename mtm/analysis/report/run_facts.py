@@ -1,0 +1,77 @@
+"""The report's rows for topics, and its figures of the run's health."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any
+
+from mtm.analysis.summary.naming import topic_names
+from mtm.runs.run import Run
+from mtm.storage import without_credentials
+
+_CHANGED_WORDS = 4  # per language
+_MOST_TRACED = 300
+_MOST_WARNINGS = 50
+_DIAGNOSTICS = ("tokens", "coherence", "exclusivity", "nearest_topic", "similarity", "warning")
+
+
+def topic_data(run: Run, labels: Mapping[str, str | None]) -> list[dict[str, Any]]:
+    lineage = {row["topic"]: row for row in run.table("lineage").to_pylist()}
+    diagnostics: dict[int, dict[str, list[Any]]] = defaultdict(dict)
+    for row in run.table("topic_diagnostics").to_pylist():
+        diagnostics[row["topic"]][row["lang"]] = [_short(row[name]) for name in _DIAGNOSTICS]
+    return [
+        {
+            "number": topic["topic"],
+            "key": topic["topic_key"],
+            "name": name,
+            "share": _short(topic["share"]),
+            "aligned": topic["aligned"],
+            "shares": {part["lang"]: _short(part["share"]) for part in topic["language_shares"]},
+            "diagnostics": diagnostics[topic["topic"]],
+        }
+        | (_changes(lineage[topic["topic"]]) if run.manifest["previous"] else {})
+        for topic, name in zip(run.topics(), topic_names(run, labels), strict=True)
+    ]
+
+
+def retired_data(run: Run) -> list[dict[str, Any]]:
+    retired = (row for row in run.table("lineage").to_pylist() if row["status"] == "retired")
+    return [{"name": row["label"], "key": row["topic_key"]} | _changes(row) for row in retired]
+
+
+def health_data(run: Run, with_text: bool) -> dict[str, Any]:
+    warnings = run.manifest["warnings"] if with_text else run.warnings_without_examples
+    facts, config = run.manifest, run.manifest["config"]
+    trace = [[point["sweep"], point["log_likelihood"]] for point in facts["likelihood"]]
+    copied = (
+        "started_at",
+        "counts",
+        "languages",
+        "posts_by_status",
+        "posts_by_language",
+        "unseen_share",
+        "link_search",
+    )
+    return {name: facts[name] for name in copied} | {
+        "model": config["model"],
+        "sweeps": config["sweeps"],
+        "has_links": config["links"]["soft"] or config["links"]["hard"],
+        "has_previous": bool(facts["previous"]),
+        "has_summary": run.has_table("typical_posts"),
+        "trace": trace[:: -(len(trace) // _MOST_TRACED + 1)][::-1],
+        "warnings": list(map(without_credentials, islice(warnings, _MOST_WARNINGS))),
+    }
+
+
+def _changes(row: dict[str, Any]) -> dict[str, Any]:
+    by_language = {name: groupby(row[f"words_{name}"], itemgetter("lang")) for name in ("came", "went")}
+    return {"status": row["status"], "likeness": _short(row["similarity"])} | {
+        name: [word["word"] for _, words in groups for word in islice(words, _CHANGED_WORDS)]
+        for name, groups in by_language.items()
+    }
+
+
+def _short(value: Any) -> Any:
+    return float(f"{value:.3g}") if isinstance(value, float) else value

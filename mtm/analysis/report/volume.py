@@ -1,0 +1,64 @@
+"""The report's time series and bursts."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtm.analysis.summary.periods import hours_of, numbers_of, starts_of
+from mtm.runs.run import Run
+
+_MOST_CELLS, _FEWEST_COLUMNS, _MOST_COLUMNS = 250_000, 12, 400
+_MOST_EMPTY_IN_A_ROW = 3  # a longer gap is drawn this wide, so that a wrong date cannot squeeze the rest
+_MOST_BURSTS = 1500
+_RECENT_SHARE, _FEWEST_POSTS = 0.2, 10
+
+
+def volume_data(run: Run) -> dict[str, Any] | None:
+    """None if no post has a time. Where the periods are too many, each column holds `step` of them."""
+    if not len(volume := run.table("topic_volume")):
+        return None
+    unit, topics, languages = run.manifest["period"], run.model.topics, sorted(volume["lang"].unique().to_pylist())
+    numbers = numbers_of(hours_of(volume["period"]), unit)
+    most = min(max(_MOST_CELLS // (topics * len(languages)), _FEWEST_COLUMNS), _MOST_COLUMNS)
+    distinct = np.unique(numbers)
+    step = next(2**power for power in range(64) if len(np.unique((distinct - distinct[0]) >> power)) <= most)
+    columns, column = np.unique((numbers - distinct[0]) // step, return_inverse=True)
+    topic, posts = volume["topic"].to_numpy(), volume["posts"].to_numpy()
+    series = np.zeros((topics, len(languages), len(columns)), np.int64)
+    np.add.at(series, (topic, pc.index_in(volume["lang"], pa.array(languages)).to_numpy(), column), posts)
+    return {
+        "unit": unit,
+        "step": step,
+        "languages": languages,
+        "starts": _milliseconds(starts_of(distinct[0] + columns * step, unit)),
+        "gaps": np.minimum(np.diff(columns, prepend=columns[0] - 1) - 1, _MOST_EMPTY_IN_A_ROW).tolist(),
+        "series": series.tolist(),
+        "rise": rises(series.sum(axis=1)),
+        "bursts": _burst_rows(run.table("bursts")),
+    }
+
+
+def rises(posts: np.ndarray) -> list[float | None]:
+    """Each topic's share in the periods that hold the last fifth of the posts, over its share before them."""
+    totals = posts.sum(axis=0)
+    recent = totals.cumsum() > (1 - _RECENT_SHARE) * totals.sum()
+    if recent.all():
+        return [None] * len(posts)
+    # Drawn towards no change, so that a topic of a few posts does not head the list.
+    expected = posts.sum(axis=1) * totals[recent].sum() / totals.sum()
+    late = (posts[:, recent].sum(axis=1) + _FEWEST_POSTS) / (expected + _FEWEST_POSTS)
+    early = (posts[:, ~recent].sum(axis=1) + _FEWEST_POSTS) / (posts.sum(axis=1) - expected + _FEWEST_POSTS)
+    return (late / early).round(2).tolist()
+
+
+def _burst_rows(bursts: pa.Table) -> list[dict[str, Any]]:
+    bursts = bursts.sort_by([("posts", "descending"), ("topic", "ascending")])[:_MOST_BURSTS]
+    columns = {name: bursts[name] for name in ("topic", "posts", "languages", "led_by")}
+    times = {name: _milliseconds(bursts[name].to_numpy()) for name in ("since", "until")}
+    return pa.table(columns | times | {"ratio": bursts["ratio"].to_numpy().round(1)}).to_pylist()
+
+
+def _milliseconds(times: np.ndarray) -> list[int]:
+    return times.astype("datetime64[ms]").astype(np.int64).tolist()

@@ -1,0 +1,15 @@
+"""Every setting. It imports nothing of mtm but errors."""
+
+from mtm.config.layers import flatten, parse_assignment, resolve_config
+from mtm.config.root import MODELS, PRESETS, Config, DictionarySource, SeedWords
+
+__all__ = [
+    "MODELS",
+    "PRESETS",
+    "Config",
+    "DictionarySource",
+    "SeedWords",
+    "flatten",
+    "parse_assignment",
+    "resolve_config",
+]

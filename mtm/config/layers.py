@@ -1,0 +1,76 @@
+"""Resolving the configuration: defaults, under a model's preset, under a file, under flags."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from mtm.config.root import MODELS, PRESETS, Config
+from mtm.errors import UserError
+
+_PAPERS_MODELS = {"hao-paul": "softlink", "peng": "cslda"}
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries conf/ inside the package; a checkout has it beside.
+PRESET_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+
+def resolve_config(*layers: Mapping[str, Any]) -> Config:
+    """Later layers win, and all of them over the presets that they choose. Keys may be dotted."""
+    chosen = {key: value for layer in layers for key, value in flatten(layer)}
+    preset = chosen.get("preset")
+    model = chosen.setdefault("model", _PAPERS_MODELS.get(str(preset), Config.model_fields["model"].default))
+    names = [name for name, known in ((model, MODELS), (preset, PRESETS)) if name in known]
+    values = {key: value for name in names for key, value in flatten(_preset(name))}
+    if chosen.get("input.pair_column") and model != "lda":
+        values["links.hard"] = True
+    values |= chosen
+    known = dict(flatten(Config().model_dump()))
+    for key in values:
+        if key not in known:
+            close = difflib.get_close_matches(key, known, 1) or [name for name in known if name.endswith(f".{key}")]
+            raise UserError(f"unknown setting {key}: " + (f"did you mean {close[0]}?" if close else "check its name"))
+    try:
+        return Config.model_validate(_nest(values))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise UserError(f"{key} cannot be {problem['input']!r}: {cause}" if key in known else cause) from None
+
+
+def _preset(name: str) -> dict[str, Any]:
+    return tomllib.loads((PRESET_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """`key=value` from `--set`. The value stays text for validation to convert, unless it is a list or quoted."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise UserError(f"--set {text}: write key=value")
+    if value.startswith(("[", '"', "'")):
+        try:
+            return key, tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = value.strip("[]")  # the shell took the quotes of a list
+    if isinstance(dict(flatten(Config().model_dump())).get(key), tuple) and key != "seed_words":
+        return key, [item.strip() for item in value.split(",") if item.strip()]
+    return key, value
+
+
+def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _nest(values: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in values.items():
+        section, _, name = key.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[name] = value
+    return nested

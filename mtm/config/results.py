@@ -1,0 +1,45 @@
+"""The sections of the configuration that shape the results."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mtm.config.section import Section
+
+
+class TrendSettings(Section):
+    """Volume over time."""
+
+    period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
+    """The unit of `topic_volume/`. `auto`: the shortest that fills up to 31 periods, or up to 400 of 50 posts."""
+    burst_ratio: float = Field(default=3.0, gt=1, le=1000)
+    """A topic bursts while its share of the posts is this many times its usual one."""
+
+
+class AlignmentSettings(Section):
+    """When a topic counts as shared between languages."""
+
+    rule: Literal["scaled", "paper"] = "scaled"
+    """Ask that the sides of bridges agree well above chance, or for one bridging document as Peng et al. do."""
+    presence: float = Field(default=0.2, gt=0, lt=1)
+    """A topic is present in a document when its share there is above this."""
+
+
+class TableSettings(Section):
+    """What the result tables hold."""
+
+    text: bool = True
+    """Write each post's text to `posts/`, and excerpts to `rejected/`."""
+    tokens: bool = False
+    """Write `tokens/`."""
+    top_words: int = Field(default=100, ge=1)
+    """Words per topic and language in `topic_words/`."""
+    typical_posts: int = Field(default=5, ge=1, le=100)
+    """Posts per topic and language in `typical_posts/`, and as many mixed ones."""
+
+
+class ReportSettings(Section):
+    """What `report.html` shows."""
+
+    text: bool = True
+    """Show posts. Without them, the report holds words, phrases and figures only, and may be shared."""

@@ -1,0 +1,159 @@
+"""The top-level keys of the configuration, and its sections."""
+
+import re
+from typing import Any, Literal, NamedTuple, Self, get_args
+
+from pydantic import Field, field_validator, model_validator
+
+from mtm.config.corpus import DocumentSettings, PhraseSettings, TranslationSettings, VocabularySettings
+from mtm.config.input import InputSettings
+from mtm.config.language_tags import normalize_tag
+from mtm.config.links import LinkSettings
+from mtm.config.model import ContinuitySettings, InferenceSettings, PriorSettings, SamplerSettings
+from mtm.config.results import AlignmentSettings, ReportSettings, TableSettings, TrendSettings
+from mtm.config.section import Section
+from mtm.config.text import LanguageSettings, TextSettings
+
+ModelName = Literal["lda", "hardlink", "softlink", "voclink", "softlink+voclink", "cslda", "joint"]
+PresetName = Literal["hao-paul", "peng"]
+MODELS: tuple[str, ...] = get_args(ModelName)
+PRESETS: tuple[str, ...] = get_args(PresetName)
+MAX_LANGUAGES = 200  # a word's language is one byte
+
+
+class DictionarySource(NamedTuple):
+    source: str
+    target: str
+    location: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = re.fullmatch(r"\s*(\w+)-(\w+)\s*=\s*(.+)", text, re.DOTALL)
+        if not match:
+            raise ValueError("name a dictionary's two languages and its file, as in en-es=words.tsv")
+        source, target = _language_code(match[1]), _language_code(match[2])
+        if source == target:
+            raise ValueError("a dictionary needs two different languages")
+        return cls(source, target, match[3])
+
+    def __str__(self) -> str:
+        return f"{self.source}-{self.target}={self.location}"
+
+
+class SeedWords(NamedTuple):
+    name: str
+    words: tuple[tuple[str | None, str], ...]  # each with its language, if it names one
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        name, _, listed = text.partition("=")
+        words = [re.fullmatch(r"(?:([A-Za-z]{2,3}):)?(.+)", word.strip()) for word in re.split(r"[,;，、،\n]", listed)]
+        if not name.strip() or not any(words):
+            raise ValueError("give a topic's name and its words, as in weather=rain,snow,forecast")
+        return cls(name.strip(), tuple((word[1] and _language_code(word[1]), word[2]) for word in words if word))
+
+
+def _language_code(tag: str) -> str:
+    code = normalize_tag(tag)
+    if code is None:
+        raise ValueError(f"{tag!r} is no language code; use ISO 639 codes such as en")
+    return code
+
+
+class Config(Section):
+    """Top-level keys."""
+
+    inputs: tuple[str, ...] = ()
+    """Files, folders, globs or URIs of posts."""
+    output: str | None = None
+    """The folder to write."""
+    dictionaries: tuple[str, ...] = ()
+    """Dictionaries, each as `en-es=PATH`."""
+    languages: tuple[str, ...] = Field(default=(), max_length=MAX_LANGUAGES)
+    """The languages to model. By default, those of the dictionaries and those with enough posts."""
+    model: ModelName = "joint"
+    """The model, which is a preset of the other keys."""
+    preset: PresetName | None = None
+    """A paper's own settings, laid over the model's. With no model named, it chooses the paper's."""
+    topics: int = Field(default=25, ge=1, le=10_000)
+    """The number of topics."""
+    sweeps: int = Field(default=500, ge=1)
+    """Gibbs sweeps, the warm start included."""
+    seed: int = 0
+    """The seed of all random choices."""
+    shards: int | None = Field(default=None, ge=1, le=10_000)
+    """Parts of the corpus that are sampled side by side. By default it follows from the number of tokens."""
+    previous: str | None = None
+    """A run whose topics this one starts from."""
+    labels: str | None = None
+    """A table with the columns `topic_key` and `label`, which names topics."""
+    seed_words: tuple[str, ...] = ()
+    """Topics to steer towards, each as `weather=rain,snow,forecast`."""
+
+    input: InputSettings = InputSettings()
+    text: TextSettings = TextSettings()
+    language: LanguageSettings = LanguageSettings()
+    vocabulary: VocabularySettings = VocabularySettings()
+    phrases: PhraseSettings = PhraseSettings()
+    documents: DocumentSettings = DocumentSettings()
+    translations: TranslationSettings = TranslationSettings()
+    links: LinkSettings = LinkSettings()
+    priors: PriorSettings = PriorSettings()
+    sampler: SamplerSettings = SamplerSettings()
+    continuity: ContinuitySettings = ContinuitySettings()
+    inference: InferenceSettings = InferenceSettings()
+    alignment: AlignmentSettings = AlignmentSettings()
+    trends: TrendSettings = TrendSettings()
+    tables: TableSettings = TableSettings()
+    report: ReportSettings = ReportSettings()
+
+    @field_validator("inputs", "dictionaries", "seed_words", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("dictionaries")
+    @classmethod
+    def _well_formed(cls, dictionaries: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(str(DictionarySource.parse(text)) for text in dictionaries)
+
+    @field_validator("seed_words")
+    @classmethod
+    def _named_once(cls, seeds: tuple[str, ...]) -> tuple[str, ...]:
+        if len({SeedWords.parse(text).name for text in seeds}) < len(seeds):
+            raise ValueError("two lists of seed words have one name; join them")
+        return seeds
+
+    @field_validator("languages", mode="before")
+    @classmethod
+    def _language_codes(cls, value: Any) -> Any:
+        tags = re.findall(r"[^,\s]+", value) if isinstance(value, str) else value
+        return sorted({_language_code(str(tag)) for tag in tags}) if isinstance(tags, list | tuple) else tags
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.links.hard and not self.input.pair_column:
+            raise ValueError("hard links need the column that pairs documents: name it with --pair-column")
+        if self.links.hard and self.documents.unit == "conversation":
+            raise ValueError("hard links pair single posts: drop --pair-column or documents.unit")
+        if self.vocabulary.pool_languages and (self.links.soft or self.translations.prior != "none"):
+            raise ValueError("vocabulary.pool_languages leaves no languages to link: use it with --model lda")
+        if "beta" in self.priors.learn and self.translations.prior != "none":
+            raise ValueError("beta cannot be learned under a translation prior: take it out of priors.learn")
+        if self.links.anneal != "none" and not self.links.soft:
+            raise ValueError("links.anneal needs soft links: use it with --model softlink")
+        if len(self.seed_words) > self.topics:
+            raise ValueError(f"{len(self.seed_words)} lists of seed words need a topic each: raise --topics")
+        return self
+
+    @property
+    def seeds(self) -> list[SeedWords]:
+        return [SeedWords.parse(text) for text in self.seed_words]
+
+    @property
+    def dictionary_sources(self) -> list[DictionarySource]:
+        return [DictionarySource.parse(text) for text in self.dictionaries]
+
+    @property
+    def uses_translations(self) -> bool:
+        return self.links.soft or self.translations.prior != "none"

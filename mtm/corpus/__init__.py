@@ -1,0 +1,1 @@
+"""The corpus as the model sees it: vocabulary, phrases, floods, translations and shards."""

@@ -1,0 +1,133 @@
+"""A shard: some documents of the corpus, packed into flat arrays."""
+
+import heapq
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from mtm.corpus.vocabulary import Encoded, list_offsets
+from mtm.kernels.state import Sparse, gather, offsets_of, owners
+
+# A post that the model is fitted on. Posts with one `key` are a document, and documents with one `bundle` a tuple.
+ENCODED_POSTS = pa.schema(
+    [
+        ("bundle", pa.int64()),
+        ("key", pa.int64()),
+        ("order", pa.int64()),
+        ("document_id", pa.string()),
+        ("choices", pa.list_(pa.int32())),
+        ("candidates", pa.list_(pa.int32())),
+        ("priors", pa.list_(pa.float32())),
+    ]
+)
+
+
+def encoded_columns(encoded: Encoded) -> list[pa.Array]:
+    """The last three columns of ENCODED_POSTS."""
+    readings = encoded.readings
+    cells = readings.offsets[encoded.offsets]
+    return [
+        pa.ListArray.from_arrays(encoded.offsets, np.diff(readings.offsets)),
+        pa.ListArray.from_arrays(cells, readings.columns),
+        pa.ListArray.from_arrays(cells, readings.values),
+    ]
+
+
+class Shard(NamedTuple):
+    offsets: np.ndarray  # int32 (D + 1)
+    words: np.ndarray  # int32 (N): each token's likeliest reading
+    language: np.ndarray  # uint8 (D): that of most of the document's tokens
+    mixed: np.ndarray  # bool (D): its tokens are, or may be, in several languages
+    continues: np.ndarray  # bool (D): it is hard-linked to the document before it
+    uncertain: np.ndarray  # int32 (U)
+    readings: Sparse  # (U, V)
+
+    @classmethod
+    def pack(cls, posts: pa.Table, word_language: np.ndarray) -> tuple["Shard", pa.Table]:
+        """The shard and its documents' ids and keys. Documents stand in order of hash, so any head is a fair sample."""
+        posts = posts.sort_by([(name, "ascending") for name in ("bundle", "key", "order")])
+        choices, candidates, priors = (posts[name].combine_chunks() for name in ENCODED_POSTS.names[-3:])
+        readings = Sparse(
+            offsets_of(choices.flatten().to_numpy()), candidates.flatten().to_numpy(), priors.flatten().to_numpy()
+        )
+        firsts = np.flatnonzero(~_same_as_previous(posts["key"].to_numpy()))
+        offsets = list_offsets(choices)[np.r_[firsts, len(posts)]]
+        words = readings.columns[readings.offsets[:-1]]
+        uncertain = np.flatnonzero(np.diff(readings.offsets) > 1).astype(np.int32)
+
+        document, languages = owners(offsets).astype(np.int64), int(word_language.max()) + 1
+        spoken = np.bincount(document * languages + word_language[words], minlength=len(firsts) * languages)
+        spoken = spoken.reshape(len(firsts), languages)
+        mixed = (spoken > 0).sum(axis=1) > 1
+        mixed[document[uncertain]] = True
+        continues = _same_as_previous(posts["bundle"].to_numpy()[firsts])
+        language = spoken.argmax(axis=1).astype(np.uint8)
+        shard = cls(offsets, words, language, mixed, continues, uncertain, readings.take(uncertain))
+        return shard, posts.select(["document_id", "key"]).take(firsts)
+
+    @property
+    def documents(self) -> int:
+        return len(self.language)
+
+    def tuple_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each document, the first document of its tuple and the one after its last."""
+        firsts = np.r_[np.flatnonzero(~self.continues), self.documents]
+        number = np.cumsum(~self.continues) - 1
+        return firsts[number], firsts[number + 1]
+
+    def tuple_tokens(self) -> tuple[np.ndarray, np.ndarray]:
+        if not self.continues.any():
+            return self.offsets[:-1], self.offsets[1:]
+        firsts, ends = self.tuple_bounds()
+        return self.offsets[firsts], self.offsets[ends]
+
+    def hard_links(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sources and targets: every ordered pair within a tuple."""
+        firsts = np.r_[np.flatnonzero(~self.continues), self.documents].astype(np.int32)
+        offsets, targets = gather(firsts, np.cumsum(~self.continues) - 1)
+        sources = owners(offsets)
+        return sources[sources != targets], targets[sources != targets]
+
+    def head(self, tokens: int) -> "Shard":
+        """The first documents that hold at least that many tokens, each token fixed at its likeliest reading."""
+        count = min(int(np.searchsorted(self.offsets, tokens)), self.documents)
+        return Shard(
+            self.offsets[: count + 1],
+            self.words[: self.offsets[count]],
+            self.language[:count],
+            self.mixed[:count],
+            self.continues[:count],
+            self.uncertain[:0],
+            Sparse.empty(),
+        )
+
+    @classmethod
+    def join(cls, heads: "list[Shard]") -> "Shard":
+        offsets = offsets_of(np.concatenate([np.diff(head.offsets) for head in heads]))
+        names = ("words", "language", "mixed", "continues")
+        columns: dict[str, Any] = {name: np.concatenate([getattr(head, name) for head in heads]) for name in names}
+        return heads[0]._replace(offsets=offsets, **columns)
+
+
+def _same_as_previous(values: np.ndarray) -> np.ndarray:
+    same = np.zeros(len(values), bool)
+    same[1:] = values[1:] == values[:-1]
+    return same
+
+
+def default_shards(tokens: int) -> int:
+    """A power of two near the square root of the corpus, so that shards grow in size as well as in number."""
+    shards = 1
+    while tokens > 250_000 * (2 * shards) ** 2 or tokens > 20_000_000 * shards:
+        shards *= 2
+    return shards
+
+
+def deal(sizes: np.ndarray, shards: int) -> np.ndarray:
+    """A shard for each size: the largest goes first, each to the shard that has least so far."""
+    dealt, loads = np.zeros(len(sizes), np.int32), [(0, shard) for shard in range(shards)]
+    for item in np.argsort(-sizes, kind="stable"):
+        load, dealt[item] = loads[0]
+        heapq.heapreplace(loads, (load + int(sizes[item]), int(dealt[item])))
+    return dealt

@@ -1,0 +1,104 @@
+"""Dictionaries as a relation between the vocabulary's words."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from mtm.corpus.vocabulary import Vocabulary
+from mtm.kernels.state import Sparse
+from mtm.text.analyzer import Analyzer
+
+STEM_PAIRS = pa.schema([(name, pa.string()) for name in ("lang", "stem", "other_lang", "other_stem")])
+
+
+def stem_pairs(pairs: Sequence[tuple[str, str]], source: str, target: str, analyzer: Analyzer) -> pa.Table:
+    """The distinct entries that have one modelled word on each side, as STEM_PAIRS."""
+    first, second = ([pair[side] for pair in pairs] for side in (0, 1))
+    return _distinct(source, analyzer.single_stems(first, source), target, analyzer.single_stems(second, target))
+
+
+def phrase_pairs(pairs: Sequence[tuple[str, str]], source: str, target: str, analyzer: Analyzer) -> pa.Table:
+    """Those that have two on one side, and one or two on the other."""
+    stems_of = cache(analyzer.entry_stems)
+    sides = ((stems_of(first, source), stems_of(second, target)) for first, second in pairs)
+    kept = [both for both in sides if all(both) and max(map(len, both)) == 2]
+    first, second = (pa.array([" ".join(both[side]) for both in kept], pa.string()) for side in (0, 1))
+    return _distinct(source, first, target, second)
+
+
+def _distinct(lang: str, stems: pa.Array, other_lang: str, other_stems: pa.Array) -> pa.Table:
+    columns = [pa.repeat(lang, len(stems)), stems, pa.repeat(other_lang, len(stems)), other_stems]
+    distinct = pa.table(columns, schema=STEM_PAIRS).drop_null().group_by(STEM_PAIRS.names, use_threads=False)
+    return distinct.aggregate([]).sort_by([("stem", "ascending"), ("other_stem", "ascending")])
+
+
+def both_ways(entries: pa.Table) -> pa.Table:
+    mirrored = entries.select(["other_lang", "other_stem", "lang", "stem"]).rename_columns(STEM_PAIRS.names)
+    return pa.concat_tables([entries, mirrored])
+
+
+def find_pairs(vocabulary: Vocabulary, entries: pa.Table) -> np.ndarray:
+    """Each entry's two word numbers, -1 for a word outside the vocabulary."""
+    return np.stack([vocabulary.find(entries[f"{side}lang"], entries[f"{side}stem"]) for side in ("", "other_")], 1)
+
+
+class Translations(NamedTuple):
+    table: Sparse  # (V, V), symmetric in shape: the share of the column word's counts that the row word gets
+    merged: np.ndarray  # int32 (V): the word that stands for each in the warm start
+
+    @classmethod
+    def none(cls, words: int) -> "Translations":
+        return cls(Sparse.empty(words), np.arange(words, dtype=np.int32))
+
+    @classmethod
+    def build(cls, vocabulary: Vocabulary, entries: pa.Table, identical: bool) -> "Translations":
+        pairs = find_pairs(vocabulary, both_ways(entries))
+        if identical:
+            pairs = np.concatenate([pairs, _identical_pairs(vocabulary)])
+        word, lender = np.divmod(np.unique(pairs[(pairs >= 0).all(axis=1)] @ [len(vocabulary), 1]), len(vocabulary))
+        # A word spreads its counts evenly over its translations in each language.
+        _, audience, sizes = np.unique(
+            lender * 256 + vocabulary.language[word], return_inverse=True, return_counts=True
+        )
+        table = Sparse.of(word, lender, 1 / sizes[audience], len(vocabulary))
+        return cls(table, _merge(vocabulary, word, lender, _pivot_first(vocabulary, entries)))
+
+    def pairs(self) -> np.ndarray:
+        """Each pair of translations once, the earlier word first."""
+        pairs = np.stack([self.table.row_of_cells(), self.table.columns], axis=1)
+        return pairs[pairs[:, 0] < pairs[:, 1]]
+
+
+def _identical_pairs(vocabulary: Vocabulary) -> np.ndarray:
+    """Words of different languages with the same stem or the same spelling: stemmers cut names differently."""
+    words = vocabulary.table.select(["stem", "word"]).append_column("number", pa.array(np.arange(len(vocabulary))))
+    matches = [words.join(words, key, right_suffix="_other", use_threads=False) for key in ("stem", "word")]
+    pairs = np.concatenate([np.stack([m["number"].to_numpy(), m["number_other"].to_numpy()], 1) for m in matches])
+    return pairs[vocabulary.language[pairs[:, 0]] != vocabulary.language[pairs[:, 1]]]
+
+
+def _pivot_first(vocabulary: Vocabulary, entries: pa.Table) -> list[int]:
+    """The languages by their number of dictionaries, then by how many name them first, then by size."""
+    edges = entries.group_by(["lang", "other_lang"], use_threads=False).aggregate([]).to_pylist()
+    degree = Counter(lang for edge in edges for lang in edge.values())
+    leading = Counter(edge["lang"] for edge in edges)
+    tokens = np.bincount(vocabulary.language, vocabulary.counts, len(vocabulary.languages))
+    keys = [(-degree[lang], -leading[lang], -size) for lang, size in zip(vocabulary.languages, tokens, strict=True)]
+    return sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def _merge(vocabulary: Vocabulary, word: np.ndarray, translation: np.ndarray, order: list[int]) -> np.ndarray:
+    """Map each word to its commonest translation in the earliest language, and on to the pivot."""
+    rank = np.argsort(order)[vocabulary.language]
+    merged = np.arange(len(vocabulary), dtype=np.int32)
+    for place in range(1, len(order)):
+        toward = (rank[word] == place) & (rank[translation] < place)
+        sources, targets = word[toward], translation[toward]
+        preferred = np.lexsort((targets, -vocabulary.counts[targets], rank[targets]))
+        sources, firsts = np.unique(sources[preferred], return_index=True)
+        merged[sources] = merged[targets[preferred][firsts]]
+    return merged

@@ -1,0 +1,75 @@
+"""A user's DataFrame as a source of posts. Its rows are read as those of a Parquet file would be."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
+
+import pyarrow as pa
+from pyspark import TaskContext
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from mtm.config.input import InputSettings
+from mtm.engine.spark.tasks import Batches
+from mtm.errors import UserError
+from mtm.read.builder import PostBuilder, required_columns, table_columns
+from mtm.read.files import InputFile
+from mtm.read.parquet_files import batch_records
+from mtm.read.records import RECORD_SCHEMA, to_batches
+from mtm.read.values import column_names, fold_name
+from mtm.read.window import Window
+from mtm.storage import Location
+
+_POSTS_PER_TASK, _POSTS_FOR_ALL_CORES = 200_000, 500
+
+
+def find_column(frame: DataFrame, path: str) -> Column | None:
+    """By a name in any case, or by a dotted path."""
+    names = {fold_name(name): name for name in frame.columns}
+    steps = [path] if fold_name(path) in names else path.split(".")
+    if fold_name(steps[0]) not in names:
+        return None
+    column = _named(steps[0] if steps[0] in frame.columns else names[fold_name(steps[0])])
+    for step in steps[1:]:
+        column = column[int(step) if step.isdecimal() else step]
+    return column
+
+
+def require_columns(frame: DataFrame, paths: Sequence[str]) -> None:
+    for path in paths:
+        if find_column(frame, path) is None:
+            raise UserError(f"the DataFrame has no column {path}, only {', '.join(frame.columns)}: name the right one")
+
+
+def check_frame(frame: DataFrame, settings: InputSettings) -> None:
+    if frame.isStreaming:
+        raise UserError("topics cannot be fitted on a stream: fit on a batch DataFrame, and transform the stream")
+    require_columns(frame, [table_columns(settings)[0], *required_columns(settings)])
+
+
+def count_frame_partitions(frame: DataFrame) -> int:
+    posts, cores = frame.count(), frame.sparkSession.sparkContext.defaultParallelism
+    return max(min(cores, posts // _POSTS_FOR_ALL_CORES + 1), posts // _POSTS_PER_TASK)
+
+
+def frame_records(frame: DataFrame, settings: InputSettings) -> DataFrame:
+    wanted = column_names(table_columns(settings))
+    columns = [_named(name) for name in frame.columns if fold_name(name) in wanted]
+    rows = frame.select(F.struct(*columns).alias("row"))  # mapInArrow takes a dot in a column's name for a path
+    return rows.mapInArrow(partial(_read, settings), from_arrow_schema(RECORD_SCHEMA))
+
+
+def _named(name: str) -> Column:
+    return F.col("`" + name.replace("`", "``") + "`")
+
+
+def _read(settings: InputSettings, batches: Batches) -> Batches:
+    context = TaskContext.get()
+    assert context is not None
+    source, window = InputFile(f"partition {context.partitionId()}", Location.of("/"), 0), Window.of(settings)
+    # A partition's number is no part of a post's identity.
+    builder = PostBuilder(source, settings.model_copy(update={"prefix_ids": False}), None, settings.date_order)
+    rows = (batch_records(pa.RecordBatch.from_struct_array(batch["row"])) for batch in batches)
+    posts = builder.posts(enumerate(chain.from_iterable(rows), 1))
+    return to_batches(window.select(posts, source) if window else posts)

@@ -1,0 +1,1 @@
+"""Links between documents in different languages: planning their search, and their weights."""

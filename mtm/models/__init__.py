@@ -1,1 +1,0 @@
-"""The models' parts, in NumPy. They know nothing of Spark."""

@@ -1,0 +1,1 @@
+"""Gibbs sampling of one shard: tables, priors, the schedule and the start."""

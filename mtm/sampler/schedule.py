@@ -1,0 +1,61 @@
+"""When rounds end, and what falls due. It depends on the settings and the data, never on the clock."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mtm.config import Config
+from mtm.links.focusing import Annealing
+
+# Token draws that make a round's fixed cost small beside its sampling.
+_DRAWS_PER_EXCHANGE = 20_000_000
+# A long document's topics hang on rare words, whose few tokens lie in different shards, so stale counts cost it more.
+_MOST_STALE_SWEEPS, _MOST_STALE_IF_LONG, _LONG_DOCUMENT = 10, 4, 30
+# A single shard has nothing to exchange. Its rounds serve progress and the likelihood trace.
+_DRAWS_PER_LONE_ROUND = 500_000_000
+_FEWEST_LONE_ROUNDS = 5
+_SWEEPS_PER_SAMPLE = 5  # neighbouring states say much the same
+
+
+@dataclass(frozen=True)
+class Schedule:
+    config: Config
+    tokens: int
+    documents: int
+    shards: int
+
+    @property
+    def warm_sweeps(self) -> int:
+        return min(self.config.sampler.warm_sweeps, self.config.sweeps // 5)
+
+    @property
+    def warms_up(self) -> bool:
+        return bool(self.warm_sweeps or self.config.previous or self.config.seed_words)
+
+    @property
+    def round_sweeps(self) -> int:
+        if self.config.sampler.exchange_every:
+            return self.config.sampler.exchange_every
+        if self.shards == 1:
+            return math.ceil(min(_DRAWS_PER_LONE_ROUND / self.tokens, self.config.sweeps / _FEWEST_LONE_ROUNDS))
+        most = _MOST_STALE_IF_LONG if self.tokens > _LONG_DOCUMENT * self.documents else _MOST_STALE_SWEEPS
+        return min(math.ceil(_DRAWS_PER_EXCHANGE * self.shards / self.tokens), most)
+
+    def learns_after(self, sweep: int) -> bool:
+        priors = self.config.priors
+        return bool(priors.learn) and sweep % priors.learn_every == 0 and sweep < self.config.sweeps
+
+    def is_averaged(self, sweep: int) -> bool:
+        """Whether the state after this sweep is one of those whose mean is the model."""
+        left, sampler = self.config.sweeps - sweep, self.config.sampler
+        return left % _SWEEPS_PER_SAMPLE == 0 and left <= sampler.average_share * self.config.sweeps
+
+    def rounds(self) -> Iterator[range]:
+        """The sweeps of each round, numbered from 1."""
+        annealing, first = Annealing(self.config.links), self.warm_sweeps + 1
+        for sweep in range(first, self.config.sweeps + 1):
+            since_warm = sweep - self.warm_sweeps
+            update = self.learns_after(sweep) or annealing.is_due(since_warm) or annealing.wants_score(since_warm)
+            if update or sweep - first + 1 == self.round_sweeps or sweep == self.config.sweeps:
+                yield range(first, sweep + 1)
+                first = sweep + 1

@@ -1,0 +1,1 @@
+"""The stages of a job, each written once against an engine."""

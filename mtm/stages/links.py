@@ -1,0 +1,108 @@
+"""Carrying topic counts along the soft links between shards' documents, and writing the links."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import SparkSession
+
+from mtm.config.links import LinkSettings
+from mtm.corpus.shard import Shard
+from mtm.corpus.vocabulary import Vocabulary
+from mtm.engine.spark.tasks import run_tasks
+from mtm.kernels.counts import count_by_document
+from mtm.kernels.state import Sparse, offsets_of
+from mtm.links.focusing import transfer_weights
+from mtm.links.search_plan import TranslationIndex
+from mtm.runs.folder import write_part
+from mtm.runs.schemas import LINKS
+from mtm.sampler.shard_sampler import Neighbours
+from mtm.stages import scratch, shuffle_blocks
+from mtm.stages.link_search import search_links
+from mtm.stages.shards import Shards
+from mtm.storage import Location
+
+
+@dataclass(frozen=True)
+class Links:
+    shards: Shards
+    settings: LinkSettings
+    greatest: np.ndarray | None = None  # each language's greatest similarity; None with no soft links
+    search: dict[str, Any] = field(default_factory=dict)  # what run.json says of how they were found
+
+    def neighbours(self, shard: Shard, number: int, mail: Location, annealed: int) -> Neighbours:
+        """The shard's weighted links, with the counts that other shards sent to `mail`."""
+        if self.greatest is None:
+            return Neighbours.none()
+        links = self._similarities(number)
+        weights = self._weights(links, shard, annealed) * np.float32(self.settings.weight)
+        counts = (Sparse(*shuffle_blocks.receive(mail / str(sender), number)) for sender in self._others(number))
+        return Neighbours(links._replace(values=weights), Sparse.stack([Sparse.empty(), *counts]))
+
+    def send_counts(self, shard: Shard, number: int, topics: np.ndarray, columns: int, mail: Location) -> None:
+        """Send each other shard the topic counts of the documents that it links to."""
+        if self.greatest is not None and self.shards.count > 1:
+            counts = count_by_document(shard.offsets, topics, columns)
+            wanted = scratch.load(self.shards.file("wanted", number), Sparse)
+            shuffle_blocks.send(mail / str(number), map(counts.take, np.split(wanted.columns, wanted.offsets[1:-1])))
+
+    def write_table(self, shard: Shard, number: int, annealed: int, staged: Location) -> np.ndarray:
+        """Write the shard's part of `links/`. Returns its links, and its documents that have none."""
+        ids = self.shards.identities(number)["document_id"].combine_chunks()
+        sources, targets = shard.hard_links()
+        ones = np.ones(len(sources), np.float32)
+        kinds = [[ids.take(sources), ids.take(targets), ones, pa.nulls(len(ones), pa.float32()), "hard"]]
+        if self.greatest is not None:
+            links = self._similarities(number)
+            strings = (shuffle_blocks.receive(self.shards.file("ids", other), number) for other in self._others(number))
+            remote = [pa.StringArray.from_buffers(len(o) - 1, *map(pa.py_buffer, (o, c))) for o, c in strings]
+            weights = self._weights(links, shard, annealed)
+            kept = weights > 0
+            soft_sources, soft_targets = links.row_of_cells()[kept], links.columns[kept]
+            target_ids = pa.concat_arrays([ids, *remote]).take(soft_targets)
+            kinds.append([ids.take(soft_sources), target_ids, weights[kept], links.values[kept], "soft"])
+            sources = np.r_[sources, soft_sources]
+        tables = [pa.table([*columns, pa.repeat(kind, len(columns[0]))], schema=LINKS) for *columns, kind in kinds]
+        write_part(staged, "links", number, pa.concat_tables(tables))
+        return np.array([len(sources), shard.documents - len(np.unique(sources))])
+
+    def _similarities(self, number: int) -> Sparse:
+        return scratch.load(self.shards.file("links", number), Sparse)
+
+    def _weights(self, links: Sparse, shard: Shard, annealed: int) -> np.ndarray:
+        assert self.greatest is not None
+        return transfer_weights(links, self.greatest[shard.language], self.settings, annealed)
+
+    def _others(self, number: int) -> list[int]:
+        return [other for other in range(self.shards.count) if other != number]
+
+
+def find_links(
+    spark: SparkSession, shards: Shards, vocabulary: Vocabulary, translations: Sparse, settings: LinkSettings
+) -> Links:
+    links = Links(shards, settings)
+    if not settings.soft or not len(translations.columns):
+        return links
+    bridge = TranslationIndex.of(vocabulary, np.array(shards.documents), translations, settings.overlap)
+    greatest, facts = search_links(spark, shards, bridge, settings)
+    if shards.count > 1:
+        run_tasks(spark, partial(_answer, shards), shards.count)
+    return replace(links, greatest=greatest, search=facts)
+
+
+def _answer(shards: Shards, number: int) -> None:
+    """Note which of this shard's documents the others link to, and tell them their ids."""
+    wanted = [shuffle_blocks.receive(shards.file("requests", other), number)[0] for other in range(shards.count)]
+    offsets = offsets_of(np.array([len(rows) for rows in wanted]))
+    scratch.save(
+        shards.file("wanted", number), Sparse.empty()._replace(offsets=offsets, columns=np.concatenate(wanted))
+    )
+    ids = shards.identities(number)["document_id"].combine_chunks()
+    shuffle_blocks.send(shards.file("ids", number), (_as_arrays(ids.take(rows)) for rows in wanted))
+
+
+def _as_arrays(strings: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
+    _, ends, characters = strings.buffers()
+    return np.frombuffer(ends, np.int32, len(strings) + 1), np.frombuffer(characters, np.uint8)

@@ -1,0 +1,120 @@
+"""The first stage: records become stored posts, each with an id, a document and a first guess at its language."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from mtm.analysis.summary.periods import hours_of
+from mtm.config import Config
+from mtm.config.language_tags import normalize_tag
+from mtm.engine.spark.identity import SUPERSEDED, assign_documents, resolve_ids
+from mtm.engine.spark.tasks import Batches, consume_partitions
+from mtm.read.records import RECORD_SCHEMA
+from mtm.read.window import OUTSIDE
+from mtm.runs.folder import part_writer
+from mtm.runs.output import Output
+from mtm.runs.post_tables import post_rows, posts_schema
+from mtm.runs.schemas import REJECTED
+from mtm.stages import scratch
+from mtm.stages.conversations import assign_threads
+from mtm.storage import Location
+from mtm.text.analyzer import Analyzer
+
+_RESOLVED = pa.schema(
+    [
+        *RECORD_SCHEMA,
+        ("thread", pa.string()),
+        ("document_id", pa.string()),
+        ("duplicate", pa.bool_()),
+        ("copy", pa.bool_()),
+        ("fitted", pa.bool_()),
+    ]
+)
+_KEPT = ["id", "text", "lang", "created_at", "conversation_id", "pair_id", "token_tags", "thread", "document_id"]
+STORED_POSTS = pa.schema([*map(_RESOLVED.field, [*_KEPT, "fitted"]), ("guess", pa.string())])
+
+
+@dataclass
+class StoredPosts:
+    """The posts in `parts` files, and what was counted on the way."""
+
+    work: Location
+    parts: int
+    counts: Counter[str] = field(default_factory=Counter)
+    languages: Counter[str] = field(default_factory=Counter)  # of the posts that are trained on
+    hours: Counter[int] = field(default_factory=Counter)  # the posts in each hour since 1970
+    tags: set[str | None] = field(default_factory=set)  # the languages that token tags name
+    example_reject: str | None = None
+
+    def file(self, part: int) -> Location:
+        return self.work / "posts" / str(part)
+
+    def batches(self, part: int) -> Batches:
+        return scratch.read_batches(self.file(part))
+
+
+def store_posts(records: DataFrame, analyzer: Analyzer, config: Config, output: Output, parts: int) -> StoredPosts:
+    """Also writes `posts/` and `rejected/`. `records` has RECORD_SCHEMA."""
+    posts = resolve_ids(records)
+    if config.documents.unit == "conversation":
+        posts = assign_threads(posts, config.documents.max_posts, output.work, parts)
+    else:
+        posts = posts.withColumn("thread", F.lit(None).cast("string"))
+    posts = assign_documents(posts, config.documents, config.links.hard, parts)
+    stored = StoredPosts(output.work, parts)
+    for part in consume_partitions(
+        posts, partial(_store, analyzer, config, output.work, output.staged), _RESOLVED, parts
+    ):
+        stored.counts.update(part.counts)
+        stored.languages.update(part.languages)
+        stored.hours.update(part.hours)
+        stored.tags |= part.tags
+        stored.example_reject = stored.example_reject or part.example_reject
+    return stored
+
+
+def _store(
+    analyzer: Analyzer, config: Config, work: Location, staged: Location, part: int, batches: Batches
+) -> StoredPosts:
+    stored = StoredPosts(work, 1)
+    with (
+        scratch.batch_writer(stored.file(part), STORED_POSTS) as scratch_file,
+        part_writer(staged, "posts", part, posts_schema(config)) as posts_file,
+        part_writer(staged, "rejected", part) as rejected_file,
+    ):
+        for batch in batches:
+            tallies = pc.equal(batch["reason"], OUTSIDE).fill_null(False)
+            rejects = batch.filter(pc.and_not(batch["reason"].is_valid(), tallies))
+            posts = batch.filter(pc.and_(batch["reason"].is_null(), pc.invert(batch["duplicate"])))
+            if len(rejects):
+                rejected_file.write_table(reject_rows(rejects, config))
+            if len(posts):
+                guesses = pa.array(analyzer.identify(posts["text"].to_pylist(), posts["lang"].to_pylist()), pa.string())
+                scratch_file.write_batch(posts.append_column("guess", guesses).select(STORED_POSTS.names))
+                posts_file.write_table(post_rows(posts, config))
+                stored.languages.update(guesses.filter(posts["fitted"]).drop_null().to_pylist())
+                stored.hours.update(hours_of(posts["created_at"].drop_null()).tolist())
+                stored.tags.update(map(normalize_tag, posts["token_tags"].flatten().unique().to_pylist()))
+            unread = rejects.filter(pc.not_equal(rejects["reason"], SUPERSEDED))
+            stored.counts.update(
+                posts=len(posts),
+                rejected=len(rejects),
+                superseded=len(rejects) - len(unread),
+                duplicates=batch["duplicate"].true_count,
+                copies=posts["copy"].true_count,
+                fitted=posts["fitted"].true_count,
+                outside_window=sum(batch["position"].filter(tallies).to_pylist()),
+            )
+            if len(unread) and not stored.example_reject:
+                stored.example_reject = "{source_file}:{position}: {reason}".format(**unread[:1].to_pylist()[0])
+    return stored
+
+
+def reject_rows(rejects: pa.RecordBatch, config: Config) -> pa.Table:
+    excerpt = rejects["excerpt"] if config.tables.text else pa.nulls(len(rejects), pa.string())
+    return pa.table([rejects["source_file"], rejects["position"], rejects["reason"], excerpt], schema=REJECTED)

@@ -1,0 +1,147 @@
+"""The driver's side of sampling: it holds the global counts, and runs one ordinary stage a round."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from pyspark.sql import SparkSession
+
+from mtm.config import Config
+from mtm.corpus.sparse_counts import SparseCounts, Sums
+from mtm.corpus.translations import Translations
+from mtm.engine.spark.tasks import run_tasks, sum_tasks
+from mtm.links.focusing import Annealing
+from mtm.links.language_score import language_identification_score
+from mtm.sampler.hyperparameters import Hyperparameters
+from mtm.sampler.inheritance import NEW, Heritage, as_tokens
+from mtm.sampler.newton import learn
+from mtm.sampler.schedule import Schedule
+from mtm.sampler.steering import Steering, in_topics
+from mtm.sampler.word_prior import WordPrior
+from mtm.stages import scratch
+from mtm.stages.links import Links
+from mtm.stages.rounds import LIKELIHOOD_UNITS, State, finish_shard, sample_shard
+from mtm.stages.starting import start_shard, warm_up
+from mtm.storage import Location, without_credentials
+
+
+@dataclass
+class Chain:
+    spark: SparkSession
+    state: State
+    prior: WordPrior
+    translations: Translations
+    counts: SparseCounts  # of the assignments, with the inherited ones and the seed words'
+    inherited: SparseCounts
+    anchors: SparseCounts
+    origin: np.ndarray  # the previous run's topic that each one started from
+    seeded: np.ndarray  # the topic of each list of seed words
+    annealing: Annealing
+    samples: SparseCounts = field(default_factory=SparseCounts.none)
+    trace: list[tuple[int, float]] = field(default_factory=list)  # sweeps done, and the log likelihood per token
+
+    @classmethod
+    def start(
+        cls,
+        spark: SparkSession,
+        links: Links,
+        language: np.ndarray,
+        translations: Translations,
+        config: Config,
+        heritage: Heritage | None = None,
+        steering: Steering | None = None,
+    ) -> "Chain":
+        """Run the warm start, and give every token a topic."""
+        shards = links.shards
+        # Checkpoints hold the schedule, and a URI may hold a secret.
+        config = Config.model_validate_json(without_credentials(config.model_dump_json()))
+        schedule = Schedule(config, shards.tokens, sum(shards.documents), shards.count)
+        hyper = Hyperparameters.initial(config.priors, config.topics, len(shards.documents))
+        state = State(links, schedule, hyper, schedule.warm_sweeps)
+        prior = WordPrior.build(language, translations.table, config.translations, config.priors)
+        scratch.save(shards.work / "word_prior", prior)
+        origin, inherited = np.full(config.topics, NEW), SparseCounts.none()
+        seeded = np.arange(len(config.seed_words))
+        if heritage:
+            scratch.save(shards.work / "heritage", heritage)
+        if steering:
+            scratch.save(shards.work / "steering", steering)
+        if schedule.warms_up:
+            merging = translations if config.sampler.merge_translations else Translations.none(len(language))
+            scratch.save(shards.work / "merged", merging.merged)
+            [(origin, seeded)] = run_tasks(spark, partial(warm_up, state), 1)
+            state = replace(state, hyper=hyper.favouring(seeded))
+        if heritage:
+            pseudo_counts = heritage.pseudo_counts(origin, hyper.columns, shards.tokens, config.continuity.decay)
+            inherited = as_tokens(pseudo_counts, prior.tree, config.seed)
+        anchors = SparseCounts.none()
+        if steering:
+            pseudo_counts = in_topics(scratch.load(shards.work / "anchors", np.ndarray), seeded, hyper.columns)
+            anchors = as_tokens(pseudo_counts, prior.tree, config.seed)
+        counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"].plus(inherited).plus(anchors)
+        return cls(
+            spark, state, prior, translations, counts, inherited, anchors, origin, seeded, Annealing(config.links)
+        )
+
+    @classmethod
+    def resume(cls, spark: SparkSession, translations: Translations, checkpoint: dict[str, Any]) -> "Chain":
+        return cls(spark=spark, prior=checkpoint["state"].word_prior(), translations=translations, **checkpoint)
+
+    def checkpoint(self) -> dict[str, Any]:
+        """With the files of the current round, all that it takes to go on."""
+        return {name: value for name, value in vars(self).items() if name not in ("spark", "prior", "translations")}
+
+    def drop_other_rounds(self) -> None:
+        for folder in self.state.folder.parent.children():
+            if folder != self.state.folder:
+                folder.delete()
+
+    def run(self) -> Iterator[tuple[int, float]]:
+        """After each round, yields the sweeps done and the log likelihood per token."""
+        schedule, annealing = self.state.schedule, self.annealing
+        for sweeps in schedule.rounds():
+            if sweeps[-1] <= self.state.sweep:
+                continue
+            before, hyper = self.state, self.state.hyper
+            scratch.save(before.folder / "counts", self.counts)
+            sums = sum_tasks(self.spark, partial(sample_shard, before, sweeps), schedule.shards)
+            self.counts = self.counts.plus(sums["changes"])
+            if "samples" in sums:
+                self.samples = self.samples.plus(sums["samples"])
+            if schedule.learns_after(sweeps[-1]):
+                hyper = learn(
+                    schedule.config.priors.learn, hyper, sums, self._dense(self._evidence), self.prior.language
+                )
+            since_warm = sweeps[-1] - schedule.warm_sweeps
+            annealing.advance(since_warm, self._language_score() if annealing.wants_score(since_warm) else None)
+            self.state = replace(before, sweep=sweeps[-1], hyper=hyper, annealed=annealing.steps)
+            self.trace.append((sweeps[-1], float(sums["likelihood"].counts.sum() / LIKELIHOOD_UNITS / schedule.tokens)))
+            yield self.trace[-1]
+
+    def inherited_counts(self) -> np.ndarray:
+        return self._dense(self.inherited, np.float32)
+
+    def mean_counts(self) -> np.ndarray:
+        """Of the assignments alone."""
+        schedule = self.state.schedule
+        samples = sum(map(schedule.is_averaged, range(schedule.warm_sweeps + 1, schedule.config.sweeps + 1)))
+        return self._dense(self.samples._replace(counts=self.samples.counts / samples), np.float32)
+
+    def finish(self, staged: Location) -> Sums:
+        scratch.save(self.state.folder / "counts", self._evidence)
+        return sum_tasks(self.spark, partial(finish_shard, self.state, staged), self.state.schedule.shards)
+
+    @property
+    def _evidence(self) -> SparseCounts:
+        """The anchors repeat the corpus's own words, so they must not vouch for it."""
+        return self.counts.minus(self.anchors)
+
+    def _dense(self, cells: SparseCounts, kind: type = np.int32) -> np.ndarray:
+        return cells.dense((self.prior.rows, self.state.hyper.columns), kind)
+
+    def _language_score(self) -> float | None:
+        hyper, language = self.state.hyper, self.prior.language
+        weights = self.prior.by_word(self._dense(self.counts))[:, : hyper.topics] + hyper.beta[language, None]
+        return language_identification_score(weights, self.translations.pairs(), language)

@@ -1,0 +1,91 @@
+"""Scoring every stored post with a written model. `train` and `infer` both end here."""
+
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+
+from mtm.analysis.summary.aggregator import Aggregates, Aggregator
+from mtm.config import Config
+from mtm.engine.spark.tasks import Batches, reduce_tasks, rows_from_tasks
+from mtm.model.files import read_model
+from mtm.runs.folder import part_writer
+from mtm.runs.post_tables import doc_topic_rows, token_rows
+from mtm.stages import scratch
+from mtm.stages.conversations import SCORED_POSTS, write_conversations
+from mtm.stages.posts import StoredPosts
+from mtm.stages.words import analyse, fitted_batches
+from mtm.storage import Location
+
+Tally = Counter[tuple[str, str | None]]
+_TALLIES = ("status", "lang", "words")
+_MOST_FINDINGS_AT_ONCE = 8  # they hold posts for each topic and language
+
+
+def score_posts(
+    spark: SparkSession,
+    posts: StoredPosts,
+    model: Location,
+    config: Config,
+    staged: Location,
+    survey: Aggregator | None,
+) -> tuple[dict[str, dict[str, int]], Aggregates]:
+    """Write the per-post tables. Only training has a `survey`, and it has analysed the posts already.
+
+    Returns the posts of each status and language with the words known and unseen, and what the survey found.
+    """
+    scoring = _Scoring(posts, model, config, staged, survey)
+    tally, findings = reduce_tasks(spark, scoring.score, posts.parts, scoring.merge, _MOST_FINDINGS_AT_ONCE)
+    if config.documents.unit == "conversation":
+        scored = rows_from_tasks(spark, scoring.scored_in_conversations, posts.parts, SCORED_POSTS)
+        write_conversations(scored, config.topics, staged, posts.parts)
+    ordered = sorted((-count, column, value) for (column, value), count in tally.items() if value is not None)
+    return {name: {value: -count for count, column, value in ordered if column == name} for name in _TALLIES}, findings
+
+
+@dataclass(frozen=True)
+class _Scoring:
+    posts: StoredPosts
+    model: Location
+    config: Config
+    staged: Location
+    survey: Aggregator | None
+
+    def score(self, part: int) -> tuple[Tally, Aggregates]:
+        model, config, survey = read_model(self.model), self.config, self.survey
+        tally, findings = Tally(), Aggregates.none()
+        fresh = ((batch, analyse(batch, model.analyzer), None) for batch in self.posts.batches(part))
+        with ExitStack() as files:
+            doc_topics = files.enter_context(part_writer(self.staged, "doc_topics", part))
+            tokens = config.tables.tokens and files.enter_context(part_writer(self.staged, "tokens", part))
+            threads = config.documents.unit == "conversation" and files.enter_context(
+                scratch.batch_writer(self._scored_file(part), SCORED_POSTS)
+            )
+            for batch, analysis, fitted in fitted_batches(self.posts, part) if survey else fresh:
+                scores = model.score(analysis["words"], batch["text"].to_pylist())
+                rows = doc_topic_rows(batch, analysis, scores, model)
+                doc_topics.write_table(rows)
+                tally.update((name, value) for name in ("status", "lang") for value in rows[name].to_pylist())
+                modelled = analysis["words"].flatten().field("modelled").true_count
+                known = int(scores.tokens.sum()) + len(scores.encoded.phrases.seconds)
+                tally.update({("words", "known"): known, ("words", "unseen"): modelled - known})
+                if survey and fitted is not None:
+                    findings = survey.merge(findings, survey.of_batch(batch, analysis, fitted, scores, model))
+                if tokens:
+                    tokens.write_table(token_rows(batch, analysis, scores, model))
+                if threads:
+                    rows = rows.append_column("conversation_id", batch["conversation_id"])
+                    rows = rows.append_column("tokens", pa.array(scores.tokens)).select(SCORED_POSTS.names)
+                    threads.write_table(rows.filter(rows["conversation_id"].is_valid()))
+        return tally, findings
+
+    def merge(self, first: tuple[Tally, Aggregates], second: tuple[Tally, Aggregates]) -> tuple[Tally, Aggregates]:
+        return first[0] + second[0], self.survey.merge(first[1], second[1]) if self.survey else first[1]
+
+    def scored_in_conversations(self, part: int) -> Batches:
+        return scratch.read_batches(self._scored_file(part))
+
+    def _scored_file(self, part: int) -> Location:
+        return self.posts.work / "scored" / str(part)

@@ -1,0 +1,114 @@
+"""Dealing the documents into shards: into buckets by hashes of their content, and the buckets by their tokens."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import SparkSession
+
+from mtm.config import Config
+from mtm.corpus.shard import ENCODED_POSTS, Shard, deal, default_shards, encoded_columns
+from mtm.corpus.sparse_counts import SparseCounts, Sums
+from mtm.corpus.vocabulary import Vocabulary
+from mtm.engine.spark.tasks import Batches, consume_partitions, partition_keys, rows_from_tasks, sum_tasks
+from mtm.errors import UserError
+from mtm.kernels.random import derive_seed
+from mtm.stages import scratch
+from mtm.stages.posts import StoredPosts
+from mtm.stages.words import fitted_batches
+from mtm.storage import Location
+
+MAX_TUPLE = 1000
+_BUCKETS_PER_SHARD = 32
+_ROUTED = ENCODED_POSTS.append(pa.field("route", pa.int64()))
+
+
+@dataclass(frozen=True)
+class Shards:
+    work: Location
+    count: int
+    tokens: int = 0
+    documents: tuple[int, ...] = ()  # per language
+    paired: int = 0  # documents with a hard link
+
+    def load(self, number: int) -> Shard:
+        return scratch.load(self.file("shards", number), Shard)
+
+    def identities(self, number: int) -> pa.Table:
+        """The documents' `document_id` and `key`."""
+        return scratch.read_table(self.file("identities", number))
+
+    def file(self, kind: str, number: int) -> Location:
+        return self.work / kind / str(number)
+
+
+def build_shards(spark: SparkSession, posts: StoredPosts, vocabulary: Vocabulary, config: Config) -> Shards:
+    shards = Shards(posts.work, config.shards or default_shards(int(vocabulary.counts.sum())))
+    words = posts.work / "vocabulary"
+    scratch.write_table(words, vocabulary.table)
+    encode = partial(_encode, posts, words, vocabulary.languages, config)
+    if shards.count == 1:
+        rows = rows_from_tasks(spark, encode, posts.parts, ENCODED_POSTS).repartition(1)
+    else:
+        buckets = shards.count * _BUCKETS_PER_SHARD
+        sizes = sum_tasks(spark, partial(_store, shards, encode, buckets), posts.parts)["tokens"]
+        routes = partition_keys(spark, shards.count)[deal(sizes.dense((buckets,), np.int64), shards.count)]
+        rows = rows_from_tasks(spark, partial(_route, shards, routes), posts.parts, _ROUTED)
+        rows = rows.repartition(shards.count, "route")
+    pack = partial(_pack, shards, vocabulary.language, len(vocabulary.languages))
+    tokens, paired, *documents = np.sum(consume_partitions(rows, pack, ENCODED_POSTS, shards.count), axis=0).tolist()
+    return Shards(posts.work, shards.count, tokens, tuple(documents), paired)
+
+
+def _hashes(identities: Iterable[tuple[object, ...]]) -> np.ndarray:
+    return np.array([derive_seed(*identity) for identity in identities], np.uint64).view(np.int64)
+
+
+def _encode(posts: StoredPosts, words: Location, languages: tuple[str, ...], config: Config, part: int) -> Batches:
+    vocabulary = Vocabulary(languages, scratch.read_table(words))
+    for batch, analysis, fitted in fitted_batches(posts, part):
+        encoded = vocabulary.encode(analysis["words"], config.sampler.sample_languages)
+        usable = pa.array(fitted & (np.diff(encoded.offsets) > 0))
+        rows = batch.filter(usable)
+        ids, texts, langs, threads, pairs = (
+            rows[name].to_pylist() for name in ("id", "text", "lang", "thread", "pair_id")
+        )
+        copy_ids = ids if config.documents.copies == "keep" else [None] * len(ids)
+        order = _hashes(zip(texts, langs, pairs, copy_ids, strict=True))
+        key, bundle = order.copy(), order.copy()
+        if any(threads):
+            threaded = np.asarray(rows["thread"].is_valid())
+            key[threaded] = bundle[threaded] = _hashes(("thread", thread) for thread in threads if thread is not None)
+        bundle[np.asarray(rows["pair_id"].is_valid())] = _hashes(("pair", pair) for pair in pairs if pair is not None)
+        columns = [column.filter(usable) for column in encoded_columns(encoded)]
+        yield pa.record_batch([bundle, key, order, rows["document_id"], *columns], schema=ENCODED_POSTS)
+
+
+def _store(shards: Shards, encode: Callable[[int], Batches], buckets: int, part: int) -> Sums:
+    tokens = np.zeros(buckets, np.int64)
+    with scratch.batch_writer(shards.file("encoded", part), ENCODED_POSTS) as writer:
+        for batch in encode(part):
+            writer.write_batch(batch)
+            np.add.at(tokens, batch["bundle"].to_numpy() % buckets, pc.list_value_length(batch["choices"]).to_numpy())
+    return {"tokens": SparseCounts.of(tokens)}
+
+
+def _route(shards: Shards, routes: np.ndarray, part: int) -> Batches:
+    for batch in scratch.read_batches(shards.file("encoded", part)):
+        yield pa.record_batch([*batch.columns, routes[batch["bundle"].to_numpy() % len(routes)]], schema=_ROUTED)
+
+
+def _pack(shards: Shards, word_language: np.ndarray, languages: int, number: int, batches: Batches) -> list[int]:
+    shard, identities = Shard.pack(pa.Table.from_batches(batches, ENCODED_POSTS), word_language)
+    firsts, ends = shard.tuple_bounds()
+    if (ends - firsts).max(initial=0) > MAX_TUPLE:
+        post = identities["document_id"][int((ends - firsts).argmax())]
+        raise UserError(
+            f"over {MAX_TUPLE:,} posts share the pair id of post {post}: leave --pair-column empty for unpaired posts"
+        )
+    scratch.save(shards.file("shards", number), shard)
+    scratch.write_table(shards.file("identities", number), identities)
+    return [len(shard.words), int((ends - firsts > 1).sum()), *np.bincount(shard.language, minlength=languages)]
