@@ -20,7 +20,7 @@ import Stemmer
 from mtm.config.text import LanguageSettings, TextSettings
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
-from mtm.text.stop_words import function_words
+from mtm.text.words.stop_words import function_words
 
 Post = dict[str, Any]
 MIXED_SETS = {

@@ -23,7 +23,7 @@ from mtm.config.text import LanguageSettings, TextSettings
 from mtm.read.posts import plan_splits, read_batches
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
-from mtm.text.stop_words import function_words
+from mtm.text.words.stop_words import function_words
 
 TWEET_SETS = ("crisislex_t6", "semeval_emoji", "spanish_informal", "spanish_news", "mozetic", "umsab", "xtopic")
 LANGUAGES = ("en", "es")

@@ -1,1 +1,1 @@
-"""Posts to words, with their language, stem and offsets. No Spark."""
+"""Posts to words, with their language, stem and offsets. Other packages use `analyzer` and `profile`."""

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from mtm.text.lexicon import Entry, Lexicon
-from mtm.text.scans import Scans, running_sum
+from mtm.text.words.lexicon import Entry, Lexicon
+from mtm.text.words.scans import Scans, running_sum
 
 LEAST_PLAUSIBLE = 0.02
 

@@ -24,15 +24,15 @@ from mtm.text.analysis import (
     Word,
     scanned_batch,
 )
-from mtm.text.identifier import Identifier
-from mtm.text.lexicon import LONGEST_WORD, Entry, Lexicon
-from mtm.text.normal import fold
+from mtm.text.language.identifier import Identifier
 from mtm.text.profile import LanguageProfile, needs_counts
-from mtm.text.scanner import SYMBOL, Scanner
-from mtm.text.scans import Scan
+from mtm.text.words.lexicon import LONGEST_WORD, Entry, Lexicon
+from mtm.text.words.normal import fold
+from mtm.text.words.scanner import SYMBOL, Scanner
+from mtm.text.words.scans import Scan
 
 if TYPE_CHECKING:
-    from mtm.text.tagger import Tagger
+    from mtm.text.language.tagger import Tagger
 
 __all__ = ["ANALYSIS_SCHEMA", "Analysis", "Analyzer", "Reading", "Word"]
 
@@ -215,6 +215,6 @@ def _open_tagger(languages: frozenset[str]) -> "Tagger":
 
 
 def _new_tagger(profile: LanguageProfile) -> "Tagger":
-    from mtm.text.tagger import Tagger  # numba is slow to import
+    from mtm.text.language.tagger import Tagger  # numba is slow to import
 
     return Tagger(profile)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
-from mtm.text.frequencies import LISTED_LANGUAGES
+from mtm.text.words.frequencies import LISTED_LANGUAGES
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from mtm.config.text import TextSettings
 from mtm.text.analyzer import ANALYSIS_SCHEMA
-from mtm.text.memo import Memo
-from mtm.text.scanner import Scanner
+from mtm.text.words.memo import Memo
+from mtm.text.words.scanner import Scanner
 from tests.text.samples import SAMPLES, analyzer
 
 LANGUAGES = ["en", "es", "tr", "ru", "fa", "zh", "ja", "th", "sw"]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtm.text import chain
-from mtm.text.evidence import Evidence, WordEvidence
+from mtm.text.language import chain
+from mtm.text.language.evidence import Evidence, WordEvidence
 from mtm.text.profile import LanguageProfile
-from mtm.text.scans import Scan, Scans, running_sum
+from mtm.text.words.scans import Scan, Scans, running_sum
 
 # A post is mixed when some stretch of it has this much evidence, in nats, for another language.
 NEEDED_EVIDENCE = 4.0

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.config.text import TextSettings
-from mtm.text.scans import Piece, Pieces, matches
+from mtm.text.words.scans import Piece, Pieces, matches
 
 _LETTER = "A-Za-zÀ-ÖØ-öø-žА-џ"
 _BEFORE = '"([¡¿“«*'

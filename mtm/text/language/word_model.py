@@ -8,10 +8,10 @@ from itertools import islice, repeat
 import numpy as np
 
 from mtm.kernels.compile import inline, tight_kernel
-from mtm.text.frequencies import read_frequencies
-from mtm.text.normal import without_accents
-from mtm.text.scans import lengths, running_sum
-from mtm.text.spelling import SpellingModel, code_points
+from mtm.text.language.spelling import SpellingModel, code_points
+from mtm.text.words.frequencies import read_frequencies
+from mtm.text.words.normal import without_accents
+from mtm.text.words.scans import lengths, running_sum
 
 LOWEST_FREQUENCY = 3e-7
 LOG_LOWEST_FREQUENCY = math.log(LOWEST_FREQUENCY)

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mtm.config.text import TextSettings
-from mtm.text.guessers import STEPS_PER_NAT, common_words_in, letter_scores
-from mtm.text.memo import ArrayMemo, Memo
-from mtm.text.normal import fold
-from mtm.text.plain import plain_words
-from mtm.text.scanner import Scanner, camel_case_parts
-from mtm.text.scans import running_sum
-from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
-from mtm.text.stop_words import NO_LANGUAGE_WORDS, is_laughter
+from mtm.text.language.guessers import STEPS_PER_NAT, common_words_in, letter_scores
+from mtm.text.words.memo import ArrayMemo, Memo
+from mtm.text.words.normal import fold
+from mtm.text.words.plain import plain_words
+from mtm.text.words.scanner import Scanner, camel_case_parts
+from mtm.text.words.scans import running_sum
+from mtm.text.words.scripts import MAIN_LANGUAGE, script_of, scripts_of
+from mtm.text.words.stop_words import NO_LANGUAGE_WORDS, is_laughter
 
 SHARED_SCRIPTS = ("Latn", "Cyrl", "Arab", "Deva")
 MOST_CHARACTERS = 2000

@@ -13,10 +13,10 @@ import pyarrow as pa
 import regex
 
 from mtm.config.text import TextSettings
-from mtm.text.memo import Memo
-from mtm.text.scans import Piece, Pieces, Scan, Scans, as_list
-from mtm.text.segment import segment
-from mtm.text.shortcuts import Shortcuts
+from mtm.text.words.memo import Memo
+from mtm.text.words.scans import Piece, Pieces, Scan, Scans, as_list
+from mtm.text.words.segment import segment
+from mtm.text.words.shortcuts import Shortcuts
 
 SYMBOL = "\0"
 

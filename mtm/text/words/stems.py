@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import Stemmer
 
-from mtm.text.frequencies import common_words
+from mtm.text.words.frequencies import common_words
 
 _SNOWBALL_NAMES = {"hr": "sr", "bs": "sr", "sh": "sr", "nn": "no", "ms": "id"}
 _KOREAN_PARTICLE = re.compile(

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtm.text.scans import as_list, matches
-from mtm.text.stop_words import LAUGHTER, NO_LANGUAGE_WORDS
+from mtm.text.words.scans import as_list, matches
+from mtm.text.words.stop_words import LAUGHTER, NO_LANGUAGE_WORDS
 
 ACRONYMS = frozenset({"US", "WHO"})  # stop words in any other case
 _LONGEST = 40

@@ -11,14 +11,14 @@ import regex
 
 from mtm.config.language_tags import normalize_tag
 from mtm.config.text import TextSettings
-from mtm.text.frequencies import accented_spellings, common_words
-from mtm.text.memo import ArrayMemo, Memo
-from mtm.text.normal import DOTLESS_I, fold, lower, normalize
-from mtm.text.plain import ACRONYMS, plain_words
-from mtm.text.scanner import SYMBOL, Scanner
-from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
-from mtm.text.stems import stemmer
-from mtm.text.stop_words import fillers, function_words, is_laughter
+from mtm.text.words.frequencies import accented_spellings, common_words
+from mtm.text.words.memo import ArrayMemo, Memo
+from mtm.text.words.normal import DOTLESS_I, fold, lower, normalize
+from mtm.text.words.plain import ACRONYMS, plain_words
+from mtm.text.words.scanner import SYMBOL, Scanner
+from mtm.text.words.scripts import MAIN_LANGUAGE, script_of, scripts_of
+from mtm.text.words.stems import stemmer
+from mtm.text.words.stop_words import fillers, function_words, is_laughter
 
 LONGEST_WORD = 100
 _STRETCH = re.compile(r"([^\W\d])\1{2,}")

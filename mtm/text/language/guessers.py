@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mtm.text.frequencies import LISTED_LANGUAGES, read_frequencies
-from mtm.text.scripts import scripts_of
+from mtm.text.words.frequencies import LISTED_LANGUAGES, read_frequencies
+from mtm.text.words.scripts import scripts_of
 
 _LOWEST_FREQUENCY = 4e-6
 _UNLISTED_FREQUENCY = 8e-7

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from mtm.text.scans import lengths
+from mtm.text.words.scans import lengths
 
 _SMOOTHING = 4.0
 _BITS = 21  # of a code point, so that three fit in one integer

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtm.text.frequencies import LISTED_LANGUAGES
-from mtm.text.memo import ArrayMemo
-from mtm.text.normal import fold, simplify
-from mtm.text.plain import plain_words
+from mtm.text.language.word_model import LOG_LOWEST_FREQUENCY, WordModel, listed_model
 from mtm.text.profile import LanguageProfile
-from mtm.text.scanner import SYMBOL
-from mtm.text.scans import lengths
-from mtm.text.scripts import MAIN_LANGUAGE, script_of, scripts_of
-from mtm.text.stop_words import NO_LANGUAGE_WORDS, is_laughter
-from mtm.text.word_model import LOG_LOWEST_FREQUENCY, WordModel, listed_model
+from mtm.text.words.frequencies import LISTED_LANGUAGES
+from mtm.text.words.memo import ArrayMemo
+from mtm.text.words.normal import fold, simplify
+from mtm.text.words.plain import plain_words
+from mtm.text.words.scanner import SYMBOL
+from mtm.text.words.scans import lengths
+from mtm.text.words.scripts import MAIN_LANGUAGE, script_of, scripts_of
+from mtm.text.words.stop_words import NO_LANGUAGE_WORDS, is_laughter
 
 # Evidence is in nats: the log of how much likelier a word is in one language than in another.
 MOST_EVIDENCE = 8.0

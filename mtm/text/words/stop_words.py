@@ -4,10 +4,10 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from mtm.text.frequencies import common_words
-from mtm.text.normal import fold, normalize
+from mtm.text.words.frequencies import common_words
+from mtm.text.words.normal import fold, normalize
 
-_LISTS = files("mtm.text") / "lists"
+_LISTS = files("mtm.text.words") / "lists"
 # The library's lists hold content words too. Function words are frequent, and where that is not known, short.
 _FUNCTION_WORD_FREQUENCY = 3e-4
 _FUNCTION_WORD_LETTERS = 5

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from mtm.text.normal import unify_letters, without_accents
+from mtm.text.words.normal import unify_letters, without_accents
 
 _LIST_NAMES = {"tl": "fil", "no": "nb", "hr": "sh", "bs": "sh", "sr": "sh"}
 LISTED_LANGUAGES = frozenset({

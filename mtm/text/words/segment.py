@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
-from mtm.text.memo import Memo
-from mtm.text.normal import simplify
-from mtm.text.stop_words import function_words
+from mtm.text.words.memo import Memo
+from mtm.text.words.normal import simplify
+from mtm.text.words.stop_words import function_words
 
 _NOT_HAN = regex.compile(r"[^\p{Han}\p{M}]")
 _PRONOUNS = "我你妳他她它"

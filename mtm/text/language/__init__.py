@@ -1,0 +1,1 @@
+"""Identifying the language of a post, and of each word of a mixed post."""
