@@ -34,7 +34,8 @@ def add_report_flags(parser: flags.Parser) -> None:
 
 
 def topics(args: argparse.Namespace) -> None:
-    from mtm.cli.topics import describe_topics, format_topics
+    from mtm.analysis.topic_list import describe_topics
+    from mtm.cli.topics import format_topics
     from mtm.runs.run import Run
 
     run = Run.open(args.run)

@@ -3,12 +3,10 @@
 import re
 import shutil
 import sys
-from collections import defaultdict
-from typing import Any
 
 from tabulate import tabulate
 
-from mtm.analysis.summary.naming import topic_names
+from mtm.analysis.topic_list import describe_topics
 from mtm.runs.run import Run
 
 _MOST_SIDE_BY_SIDE = 3
@@ -18,19 +16,6 @@ _NARROWEST_LIST, _OTHER_COLUMNS = 24, 26
 def one_line(text: str | None) -> str:
     """With no character that a terminal would obey."""
     return re.sub(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+", " ", text or "").strip()
-
-
-def describe_topics(run: Run, count: int) -> list[dict[str, Any]]:
-    """The rows of `topics/`, the largest first, each with its `name` and with `count` `words` in each language."""
-    words: dict[tuple[int, str], list[str]] = defaultdict(list)
-    for row in run.table("topic_words").to_pylist():
-        if row["rank"] <= count:
-            words[row["topic"], row["lang"]].append(row["word"])
-    topics = run.topics()
-    for topic, name in zip(topics, topic_names(run, {}), strict=True):
-        lists = {part["lang"]: words[topic["topic"], part["lang"]] for part in topic["language_shares"]}
-        topic |= {"name": name, "words": lists}
-    return sorted(topics, key=lambda topic: -topic["share"])
 
 
 def format_topics(run: Run, count: int = 8) -> str:
