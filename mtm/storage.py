@@ -13,7 +13,7 @@ from urllib.parse import quote
 import pyarrow as pa
 from pyarrow import fs
 
-from mtm.errors import UserError
+from mtm.errors import UserError, may_pass
 
 
 def is_uri(location: str) -> bool:
@@ -33,6 +33,8 @@ def resolve(location: str) -> tuple[fs.FileSystem, str]:
     try:
         return fs.FileSystem.from_uri(re.sub(r"^s3[an]://", "s3://", escaped))
     except (pa.ArrowException, OSError) as error:
+        if may_pass(error):  # S3 is asked for the bucket's region
+            raise
         raise UserError(f"cannot open {location}: {error}; give a path or a file, s3, gs, abfs or hdfs URI") from error
 
 

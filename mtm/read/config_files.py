@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from mtm.config.text import TextSettings
-from mtm.errors import UserError
+from mtm.errors import UserError, reading
 from mtm.storage import Location
 
 
 def read_toml(location: str | Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(Location.of(location).read_bytes().decode("utf-8-sig"))
-    except OSError:
-        raise UserError(f"cannot read the configuration {location}: check the path") from None
+        with reading(f"the configuration {location}", "check the path"):
+            return tomllib.loads(Location.of(location).read_bytes().decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise UserError(f"{location} is not UTF-8: save it as UTF-8 text") from None
     except tomllib.TOMLDecodeError as error:
@@ -25,9 +24,8 @@ def inline_stop_words(text: TextSettings) -> TextSettings:
     if text.stop_words_file is None:
         return text
     try:
-        lines = Location.of(text.stop_words_file).read_bytes().decode("utf-8-sig").splitlines()
-    except OSError as error:
-        raise UserError(f"cannot read {text.stop_words_file}; check the path in text.stop_words_file") from error
+        with reading(text.stop_words_file, "check the path in text.stop_words_file"):
+            lines = Location.of(text.stop_words_file).read_bytes().decode("utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
         raise UserError(f"{text.stop_words_file} is not UTF-8; save the stop words as UTF-8 text") from error
     words = tuple(line.strip() for line in lines if line.strip() and not line.startswith("# "))

@@ -1,16 +1,17 @@
 """Read a bilingual dictionary in whichever format it has."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mtm.config.language_tags import normalize_tag
-from mtm.errors import UserError
+from mtm.errors import UserError, reading
 from mtm.read.dictionary_formats import cedict, columns, dictd, ding, tei, wiktextract
 from mtm.read.dictionary_formats.base import ENCODING_FLAG, Entry, Request, is_comment
 from mtm.read.files import InputFile, find_files
 from mtm.read.heads import read_head
 from mtm.read.records import BadRecord, Reject, valid_unicode
+from mtm.storage import Location
 
 _SAMPLE_LINES = 200
 
@@ -22,20 +23,23 @@ class DictionaryFile:
     rejects: list[Reject]
 
 
-def read_dictionary(location: str, source: str, target: str, encoding: str = "utf-8") -> DictionaryFile:
-    """The pairs in a file, or in all files of a folder or glob. Raises UserError if there are none."""
+def read_dictionary(
+    location: str, source: str, target: str, encoding: str = "utf-8", files: Sequence[InputFile] = ()
+) -> DictionaryFile:
+    """The pairs in a file, or in all files of a folder or glob. Raises UserError if there are none.
+
+    `files` are the location's, if they were listed already.
+    """
     source, target = normalize_tag(source) or source, normalize_tag(target) or target
     pairs: dict[tuple[str, str], None] = {}
     rejects = []
-    for file in _without_second_halves(find_files([location])):
-        try:
+    for file in _without_second_halves(files or find_files([location])):
+        with reading(file.name):
             for number, entry in _entries(Request(file, source, target, encoding)):
                 if isinstance(entry, BadRecord):
                     rejects.append(entry.at(file.name, number))
                 elif all(entry):
                     pairs[valid_unicode(entry[0]), valid_unicode(entry[1])] = None
-        except OSError as error:
-            raise UserError(f"cannot read {file.name}: {error}; check the path and its permissions") from error
     if not pairs:
         cause = f" (line {rejects[0].position}: {rejects[0].reason})" if rejects else ""
         raise UserError(
@@ -45,7 +49,13 @@ def read_dictionary(location: str, source: str, target: str, encoding: str = "ut
     return DictionaryFile(list(pairs), rejects)
 
 
-def _without_second_halves(files: list[InputFile]) -> list[InputFile]:
+def dictionary_parts(file: InputFile) -> list[Location]:
+    """All that reading the file may open: itself, and the other half of a dictd dictionary."""
+    with reading(file.name):
+        return [file.location, *dictd.other_halves(file)]
+
+
+def _without_second_halves(files: Sequence[InputFile]) -> list[InputFile]:
     """A dictd index brings its text along."""
     indexed = {file.name.removesuffix(".index") for file in files if file.name.endswith(".index")}
     return [file for file in files if re.sub(r"\.dict(\.dz)?$", "", file.name) not in indexed]

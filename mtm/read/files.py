@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from pyarrow import fs
 
-from mtm.errors import UserError, may_pass
+from mtm.errors import UserError, reading
 from mtm.read.records import valid_unicode
 from mtm.storage import Location, is_uri
 
@@ -49,12 +49,8 @@ def find_files(inputs: Sequence[str]) -> list[InputFile]:
         raise UserError("no input; give a file, folder, glob or URI with --input")
     found: dict[str, InputFile] = {}
     for pattern in inputs:
-        try:
+        with reading(pattern, verb="list"):
             found |= {file.name: file for file in _expand(pattern)}
-        except OSError as error:
-            if may_pass(error):
-                raise
-            raise UserError(f"cannot list {pattern}: {error}; check the path and its permissions") from error
     return [found[name] for name in sorted(found)]
 
 

@@ -1,6 +1,6 @@
 """The file in which users name topics: a table with the columns `topic_key` and `label`."""
 
-from mtm.errors import UserError
+from mtm.errors import UserError, reading
 from mtm.read.csv_files import DELIMITERS, csv_rows, find_header
 from mtm.read.files import InputFile, find_files
 from mtm.read.records import BadRecord
@@ -24,7 +24,8 @@ def read_labels(file: InputFile) -> Labels:
     if file.size > MAX_LABEL_BYTES:
         raise UserError(f"the labels {file.name} are over {MAX_LABEL_BYTES // 2**20} MB: check the path")
     try:
-        head = file.location.read_bytes().decode("utf-8-sig")
+        with reading(file.name):
+            head = file.location.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
         raise UserError(f"the labels {file.name} are not UTF-8: save them as CSV UTF-8") from None
     header = find_header(head, DELIMITERS, lambda names: {_KEY, _LABEL} <= {*map(fold_name, names)})

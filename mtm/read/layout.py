@@ -61,10 +61,7 @@ class Layout:
 
 def find_layout(file: InputFile, settings: InputSettings) -> Layout:
     """Raises UserError if the file is no source of posts under these settings. Damage is left to the reading."""
-    try:
-        return _checked(_best_layout(file, settings), file, settings)
-    except OSError as error:
-        raise UserError(f"cannot read {file.name}: {error}; check the path and its permissions") from error
+    return _checked(_best_layout(file, settings), file, settings)
 
 
 def _best_layout(file: InputFile, settings: InputSettings) -> Layout:

@@ -5,22 +5,27 @@ from collections.abc import Callable, Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mtm.errors import StorageFault
 from mtm.read.records import BadRecord, Record, Row
+from mtm.read.stored_files import open_stored
 from mtm.storage import Location
 
 _DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
+_NO_DAMAGE = (StorageFault, MemoryError)  # some are among those, but a retry may pass them
 
 
 def is_parquet(location: Location) -> bool:
-    with location.open() as file:
+    with open_stored(location) as file:
         return file.read(4) == b"PAR1"
 
 
 def row_group_ranges(location: Location, target_bytes: int) -> list[tuple[range, int]]:
     """Runs of row groups of about `target_bytes`, with their stored sizes. Empty if the footer is damaged."""
     try:
-        with location.open() as file:
+        with open_stored(location) as file:
             metadata = pq.read_metadata(file)
+    except _NO_DAMAGE:
+        raise
     except _DAMAGE:
         return []
     ranges, start, size = [], 0, 0
@@ -37,9 +42,11 @@ def parquet_rows(
     location: Location, groups: range | None, wanted: Callable[[str], bool], batch_rows: int = 1024
 ) -> Iterator[Row]:
     """Rows numbered through the whole file, with the `wanted` columns."""
-    with location.open() as file:
+    with open_stored(location) as file:
         try:
             table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us")
+        except _NO_DAMAGE:
+            raise
         except _DAMAGE as error:
             yield 1, BadRecord(f"the Parquet file is cut short or corrupt, and all of it is lost ({_brief(error)})")
             return
@@ -53,6 +60,8 @@ def parquet_rows(
                 for batch in table.iter_batches(batch_rows, [group], columns, use_threads=False):
                     yield from enumerate(batch_records(batch), done + 1)
                     done += batch.num_rows
+            except _NO_DAMAGE:
+                raise
             except _DAMAGE as error:
                 yield done + 1, BadRecord(f"corrupt Parquet; rows {done + 1} to {end} are lost ({_brief(error)})")
 

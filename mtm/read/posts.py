@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from mtm.config.input import InputSettings
-from mtm.errors import UserError, may_pass
+from mtm.errors import UserError
 from mtm.logs import log
 from mtm.read.builder import PostBuilder
 from mtm.read.files import InputFile, find_files
@@ -62,8 +62,8 @@ def read_split(split: Split, settings: InputSettings) -> Iterator[Post | Reject]
     try:
         layout = find_layout(file, settings)
     except UserError as error:
-        if isinstance(error.__cause__, OSError):  # the storage failed, not the file: let the task be retried
-            raise error.__cause__ if may_pass(error.__cause__) else error from None
+        if isinstance(error.__cause__, OSError):  # the file is gone or forbidden, which is no fault of its content
+            raise
         yield BadRecord(f"the whole file is unread: {error}").at(file.name, 1)
         return
     builder = PostBuilder(file, settings, layout.platform, layout.date_order)

@@ -12,7 +12,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from mtm.errors import StorageFault
 from mtm.read.records import MAX_RECORD_CHARS, TOO_LONG, BadRecord
+from mtm.read.stored_files import StoredFile, open_stored
 from mtm.storage import Location
 
 if sys.version_info >= (3, 14):
@@ -35,24 +37,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 }
 
 Line = tuple[int, str | BadRecord]
-
-
-class _Stored(io.RawIOBase):
-    """The file's own bytes. Remembers a failure of the storage, which a retry may mend and so is no damage."""
-
-    def __init__(self, file: Any) -> None:
-        self.file = file
-        self.failed = False
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            return self.file.readinto(buffer)
-        except OSError:
-            self.failed = True
-            raise
 
 
 class _Streams:
@@ -85,9 +69,8 @@ class _Streams:
 class Content(io.RawIOBase):
     """The decompressed bytes. A cut or corrupt archive ends early and sets `damage`."""
 
-    def __init__(self, file: Any) -> None:
-        self._stored = _Stored(file)
-        self._plain = io.BufferedReader(self._stored, _BUFFER_BYTES)
+    def __init__(self, file: StoredFile) -> None:
+        self._plain = io.BufferedReader(file, _BUFFER_BYTES)
         self.damage: str | None = None
         for magic, decompress in _DECOMPRESSORS.items():
             if re.match(magic, self._plain.peek(8)):
@@ -102,16 +85,16 @@ class Content(io.RawIOBase):
             return 0
         try:
             return self._plain.readinto1(buffer)
+        except StorageFault:
+            raise
         except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
-            if self._stored.failed:
-                raise
             self.damage = "the archive is cut short" if isinstance(error, EOFError) else f"corrupt archive ({error})"
             return 0
 
 
 @contextmanager
 def open_bytes(location: Location) -> Iterator["io.BufferedReader[Content]"]:
-    with location.open() as file:
+    with open_stored(location) as file:
         yield io.BufferedReader(Content(file), _BUFFER_BYTES)
 
 

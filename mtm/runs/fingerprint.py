@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mtm.config import Config, flatten
+from mtm.errors import may_pass
 from mtm.read.files import InputFile
 
 # Past either limit, reading everything on the driver would be slow, and times of modification stand in for content.
@@ -50,8 +51,10 @@ def stamps(files: Sequence[InputFile]) -> list[list[Any]]:
 def _digest(file: InputFile) -> str | None:
     try:
         return hashlib.sha256(file.location.read_bytes()).hexdigest()[:32]
-    except OSError:  # its reader says why
-        return None
+    except OSError as error:
+        if may_pass(error):
+            raise
+        return None  # its reader says why
 
 
 def _settings(config: Config) -> dict[str, Any]:

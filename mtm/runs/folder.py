@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from mtm.errors import UserError
+from mtm.errors import UserError, may_pass
 from mtm.runs.schemas import TABLES
 from mtm.storage import Location
 
@@ -44,5 +44,7 @@ def read_manifest(folder: Location) -> dict[str, Any] | None:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         return manifest if {"format_version", "versions", "command"} <= manifest.keys() else None
-    except (OSError, ValueError, AttributeError):
+    except (OSError, ValueError, AttributeError) as error:
+        if may_pass(error):
+            raise
         return None

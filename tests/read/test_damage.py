@@ -15,6 +15,7 @@ from mtm.config.input import InputSettings
 from mtm.errors import UserError
 from mtm.read.posts import plan_splits, read_split
 from mtm.read.records import MAX_NESTING, MAX_RECORD_CHARS
+from mtm.read.stored_files import StoredFile
 from mtm.read.streams import Content, zstd
 
 
@@ -98,7 +99,7 @@ def test_a_storage_failure_is_not_taken_for_damage():
             return super().readinto(memoryview(buffer)[:20])
 
     with pytest.raises(OSError, match="connection reset"):
-        Content(Failing(gzip.compress(numbered(0, 100)))).readall()
+        Content(StoredFile(Failing(gzip.compress(numbered(0, 100))), "posts")).readall()
 
 
 def test_bad_lines_cost_themselves_and_odd_text_is_kept(read):

@@ -28,6 +28,11 @@ def is_dictd(file: InputFile, head: str) -> bool:
     return file.name.endswith(".dict") and ("00-database" in head[:200] or _sibling(file, ".index").exists())
 
 
+def other_halves(file: InputFile) -> list[Location]:
+    siblings = (_sibling(file, suffix) for suffix in (".index", ".dict", ".dict.dz"))
+    return [sibling for sibling in siblings if sibling != file.location and sibling.exists()]
+
+
 def _sibling(file: InputFile, suffix: str) -> Location:
     return Location(file.location.filesystem, _SUFFIX.sub(suffix, file.location.path))
 
