@@ -7,16 +7,16 @@ one goes by the content of all the kernels, so it also notices an edit to a func
 import fcntl
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import config
 from numba.core.compiler_lock import global_compiler_lock
+
+from mtm.cache_folder import cache_folder, source_digest
 
 
 def keep_on_disk(dispatcher: Any) -> None:
@@ -67,23 +67,6 @@ def _one_at_a_time(locator: Locator) -> Iterator[None]:
         yield
 
 
-@cache
 def _folder() -> Path | None:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    if not sources:  # imported from a zip file
-        return None
-    release = hashlib.sha256(b"\0".join([numba.__version__.encode(), *map(Path.read_bytes, sources)])).hexdigest()
-    for find_root in (_chosen_root, tempfile.gettempdir):
-        with suppress(OSError):
-            own = Path(find_root(), f"mtm-kernels-{os.getuid()}")
-            own.mkdir(mode=0o700, parents=True, exist_ok=True)
-            status = own.lstat()
-            # What is loaded from here is run, so nobody else may have been able to write it.
-            if status.st_uid == os.getuid() and not status.st_mode & 0o022:
-                tempfile.TemporaryFile(dir=own).close()
-                return own / release[:16]
-    return None
-
-
-def _chosen_root() -> str:
-    return os.getenv("NUMBA_CACHE_DIR") or os.getenv("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder, sources = cache_folder(), source_digest("kernels")
+    return folder / "kernels" / f"{numba.__version__}-{sources[:16]}" if folder and sources else None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import mtm.cache_folder
 import mtm.kernels
 
 STEP = "from mtm.kernels.compile import inline\n\n@inline\ndef step(x):\n    return x + {}\n"
@@ -26,6 +27,7 @@ def install(folder, step=1):
     kernels.mkdir(parents=True)
     for name in ("compile.py", "cache.py", "__init__.py"):
         shutil.copy(Path(mtm.kernels.__file__).with_name(name), kernels)
+    shutil.copy(mtm.cache_folder.__file__, kernels.parent)
     (kernels.parent / "__init__.py").touch()
     (kernels / "step.py").write_text(STEP.format(step))
     (kernels / "twice.py").write_text(KERNEL)
@@ -62,7 +64,7 @@ def test_the_chosen_folder_is_used(tmp_path, start):
 
 
 def test_a_folder_that_others_can_write_is_not_used(tmp_path, start):
-    shared = tmp_path / "tmp" / f"mtm-kernels-{os.getuid()}"
+    shared = tmp_path / "tmp" / f"mtm-cache-{os.getuid()}"
     shared.mkdir()
     shared.chmod(0o777)
     assert said(start(install(tmp_path / "one"))) == "2 compiled"

@@ -2,10 +2,14 @@ import pickle
 from pathlib import Path
 
 import pytest
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+from mtm import array_cache
 from mtm.errors import UserError
 from mtm.text.analyzer import Analyzer
+from mtm.text.language.guessers import CommonWords, _letter_model
 from mtm.text.profile import LanguageProfile, needs_counts
+from mtm.text.words.frequencies import read_frequencies, unpack_frequencies
 from scripts.bench_languages import read, tagging_scores
 from tests.text.samples import SAMPLES, UNLISTED, analyzer
 
@@ -127,3 +131,15 @@ def test_real_mixed_tweets():
     scores = tagging_scores(read(LINCE / "test"), ["en", "es"])
     assert scores["words"] >= 0.96
     assert scores["f1"] >= 0.82
+
+
+def test_language_data_from_the_cache_is_the_libraries_own(tmp_path, monkeypatch):
+    monkeypatch.setattr(array_cache, "cache_folder", lambda: tmp_path)
+    text = "la tormenta llegó ayer"
+    expected = LanguageIdentifier.from_model_file(MODEL_FILE).rank(text), list(unpack_frequencies("sr", 1e-6).items())
+    steps = []
+    for _ in ("computed", "loaded"):
+        assert (_letter_model.__wrapped__().rank(text), list(read_frequencies("sr", 1e-6).items())) == expected
+        steps.append(CommonWords("Arab").steps(["في", "است", "rain"]).tolist())
+    assert steps[0] == steps[1] and [max(row) > 0 for row in steps[1]] == [True, True, False]
+    assert len(list(tmp_path.glob("arrays/*"))) == 3

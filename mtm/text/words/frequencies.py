@@ -2,7 +2,11 @@
 
 from functools import cache
 
+import pyarrow as pa
+
+from mtm.array_cache import Arrays, CacheEntry
 from mtm.text.words.normal import unify_letters, without_accents
+from mtm.text.words.scans import as_list
 
 _LIST_NAMES = {"tl": "fil", "no": "nb", "hr": "sh", "bs": "sh", "sr": "sh"}
 LISTED_LANGUAGES = frozenset({
@@ -18,6 +22,19 @@ def read_frequencies(lang: str, lowest: float) -> dict[str, float]:
     if lang not in LISTED_LANGUAGES:
         return {}
 
+    def compute() -> Arrays:
+        frequencies = unpack_frequencies(lang, lowest)
+        return {
+            "words": pa.array(frequencies.keys(), pa.string()),
+            "shares": pa.array(frequencies.values(), pa.float64()),
+        }
+
+    arrays = CacheEntry(f"frequencies-{lang}", lowest, ["text/words"], ["wordfreq"]).load_or_compute(compute)
+    return dict(zip(as_list(arrays["words"]), arrays["shares"].to_numpy().tolist(), strict=True))
+
+
+def unpack_frequencies(lang: str, lowest: float) -> dict[str, float]:
+    """The same for one of LISTED_LANGUAGES, from wordfreq's own file."""
     import wordfreq
 
     path = wordfreq.available_languages("small" if lowest >= 1e-6 else "best")[_LIST_NAMES.get(lang, lang)]

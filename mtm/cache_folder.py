@@ -1,0 +1,35 @@
+"""The folder in which a machine keeps what is slow to make and can be made again: kernels, and tables of words."""
+
+import hashlib
+import os
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def cache_folder() -> Path | None:
+    """None if there is nowhere safe to write."""
+    for find_root in (_chosen_root, tempfile.gettempdir):
+        with suppress(OSError):
+            own = Path(find_root(), f"mtm-cache-{os.getuid()}")
+            own.mkdir(mode=0o700, parents=True, exist_ok=True)
+            status = own.lstat()
+            # Kernels that are loaded from here are run, so nobody else may have been able to write it.
+            if status.st_uid == os.getuid() and not status.st_mode & 0o022:
+                tempfile.TemporaryFile(dir=own).close()
+                return own
+    return None
+
+
+def _chosen_root() -> str:
+    return os.getenv("NUMBA_CACHE_DIR") or os.getenv("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+
+
+@cache
+def source_digest(part: str) -> str | None:
+    """A hash of the code and the word lists in a folder or file of mtm. None if mtm is imported from a zip file."""
+    top = Path(__file__).parent / part
+    files = [top] if top.is_file() else sorted(file for file in top.rglob("*") if file.suffix in (".py", ".txt"))
+    return hashlib.sha256(b"\0".join(map(Path.read_bytes, files))).hexdigest() if files else None
