@@ -1,12 +1,14 @@
 """Cross-lingual classification: linear SVMs fitted on one language's topic vectors and tested on another's."""
 
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.metrics import f1_score
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
 from mtm.analysis.evaluate.sample import Sample
@@ -45,7 +47,7 @@ def transfer_f1(train: Mapping[str, Labelled], test: Mapping[str, Labelled], tun
     for source, fitted_on in train.items():
         targets = [lang for lang in test if lang != source]
         if targets and (not tune or len(fitted_on.theta) >= FOLDS):
-            classifier = Classifier.fit(fitted_on, tuned_cost(fitted_on) if tune else 1.0)
+            classifier = _classifier(tuned_cost(fitted_on) if tune else 1.0).fit(*fitted_on)
             for target in targets:
                 scores[f"{source}>{target}"] = _micro_f1(test[target].truth, classifier.predict(test[target].theta))
     return scores
@@ -53,38 +55,38 @@ def transfer_f1(train: Mapping[str, Labelled], test: Mapping[str, Labelled], tun
 
 def tuned_cost(posts: Labelled) -> float:
     """The SVM's C with the best cross-validated micro-F1; of equals, the least."""
-    folds = list(KFold(FOLDS, shuffle=True, random_state=0).split(posts.theta))
+    folds = KFold(FOLDS, shuffle=True, random_state=0)
+    search = GridSearchCV(
+        _classifier(), {"estimator__C": COSTS}, scoring=_label_counts, cv=folds, refit=False, error_score="raise"
+    )
+    results = search.fit(*posts).cv_results_
+    # The F1 of all folds' predictions together, which is not the mean of their F1s.
+    hits, labels = (sum(results[f"split{fold}_test_{name}"] for fold in range(FOLDS)) for name in ("hits", "labels"))
+    return COSTS[np.argmax(hits / labels)]
 
-    def validated(cost: float) -> float:
-        predicted = np.zeros_like(posts.truth)
-        for kept, held in folds:
-            predicted[held] = Classifier.fit(posts.take(kept), cost).predict(posts.theta[held])
-        return _micro_f1(posts.truth, predicted)
 
-    return max(COSTS, key=validated)
+class _AtLeastOneLabel(OneVsRestClassifier):
+    """Predicts every label with a positive margin, and the best one in any case."""
 
-
-class Classifier(NamedTuple):
-    """One linear SVM per label, against the rest."""
-
-    weights: np.ndarray  # (labels, topics)
-    intercepts: np.ndarray
-
-    @classmethod
-    def fit(cls, posts: Labelled, cost: float) -> "Classifier":
+    def fit(self, theta: np.ndarray, truth: np.ndarray) -> Self:
         # A label that all the posts have is always predicted, and one that none has, never.
-        intercepts = np.where(posts.truth.all(axis=0), np.inf, -np.inf)
-        weights = np.zeros((len(intercepts), posts.theta.shape[1]))
-        for label, has in enumerate(posts.truth.T):
-            if has.any() and not has.all():
-                svm = LinearSVC(C=cost, dual=False).fit(posts.theta, has)
-                weights[label], intercepts[label] = svm.coef_[0], svm.intercept_[0]
-        return cls(weights, intercepts)
+        self.certainty_ = np.select([truth.all(axis=0), ~truth.any(axis=0)], [np.inf, -np.inf])
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Label .* is present in all training examples")
+            return super().fit(theta, truth)
 
     def predict(self, theta: np.ndarray) -> np.ndarray:
-        """Every label with a positive margin, and the best one in any case."""
-        margins = theta @ self.weights.T + self.intercepts
+        margins = self.decision_function(theta).reshape(len(theta), -1) + self.certainty_
         return (margins > 0) | (margins == margins.max(axis=1, keepdims=True))
+
+
+def _classifier(cost: float = 1.0) -> _AtLeastOneLabel:
+    return _AtLeastOneLabel(LinearSVC(C=cost, dual=False))
+
+
+def _label_counts(classifier: _AtLeastOneLabel, theta: np.ndarray, truth: np.ndarray) -> dict[str, int]:
+    predicted = classifier.predict(theta)
+    return {"hits": (truth & predicted).sum(), "labels": truth.sum() + predicted.sum()}
 
 
 def _micro_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
