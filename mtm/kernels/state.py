@@ -7,8 +7,11 @@ after the topics. Rows of floats are padded to whole vectors. A part that is off
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 from mtm.kernels.vector import aligned_zeros
+
+_ANY_WIDTH = np.iinfo(np.int32).max
 
 
 class Sparse(NamedTuple):
@@ -25,25 +28,33 @@ class Sparse(NamedTuple):
     @classmethod
     def of(cls, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, height: int) -> "Sparse":
         """From cells in any order of rows; each row keeps the order of its own."""
-        order = np.argsort(rows, kind="stable")
+        order = np.argsort(rows, kind="stable")  # SciPy would sort each row by column, and add up repeats
         offsets = offsets_of(np.bincount(rows, minlength=height))
         return cls(offsets, columns[order].astype(np.int32), values[order].astype(np.float32))
+
+    @classmethod
+    def of_matrix(cls, matrix: csr_array) -> "Sparse":
+        return cls(_narrowed(matrix.indptr), np.asarray(matrix.indices, np.int32), np.asarray(matrix.data, np.float32))
+
+    def matrix(self, width: int = _ANY_WIDTH) -> csr_array:
+        return csr_array((self.values, self.columns, self.offsets), (len(self.offsets) - 1, width))
 
     def row_of_cells(self) -> np.ndarray:
         return owners(self.offsets)
 
     def take(self, rows: np.ndarray) -> "Sparse":
-        offsets, cells = gather(self.offsets, rows)
-        return Sparse(offsets, self.columns[cells], self.values[cells])
+        return Sparse.of_matrix(self.matrix()[rows])
 
     @classmethod
     def stack(cls, parts: "list[Sparse]") -> "Sparse":
-        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
-        return cls(offsets, np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts]))
+        return cls.of_matrix(vstack([part.matrix() for part in parts], format="csr"))
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    offsets = np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    return _narrowed(np.concatenate(([0], np.cumsum(lengths, dtype=np.int64))))
+
+
+def _narrowed(offsets: np.ndarray) -> np.ndarray:
     if offsets[-1] > np.iinfo(np.int32).max:
         raise OverflowError("a shard holds more than 2^31 entries; raise --shards")
     return offsets.astype(np.int32)
