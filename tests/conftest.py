@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture(scope="session")
 def spark():
-    """Real Spark on loopback, started once and only when a test needs it. Commands run in-process use it."""
+    """Real Spark on loopback, started once and only when a test needs it. `--engine spark` uses it."""
     from mtm.engine.spark.session import spark_session
 
     with spark_session("mtm tests", "local[2]") as session:
@@ -11,7 +11,7 @@ def spark():
 
 
 @pytest.fixture(scope="session")
-def eventful(spark, tmp_path_factory):
+def eventful(tmp_path_factory):
     """The run of tests/eventful.py. Its input and dictionaries lie beside it."""
     from tests.commands import succeed
     from tests.eventful import eventful_flags

@@ -1,4 +1,4 @@
-"""Mistakes that show before Spark starts: one line each, and nothing written."""
+"""Mistakes that show before an engine starts: one line each, and nothing written."""
 
 import json
 import subprocess
@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from mtm.commands import job
+from mtm.commands import sources
 from tests.commands import mtm, refusal, snapshot, succeed
 
 TRAIN = "train --input posts.csv --output run"
@@ -14,7 +14,7 @@ TRAIN = "train --input posts.csv --output run"
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "spark_session", lambda *_: pytest.fail("Spark was started"))
+    monkeypatch.setattr(sources, "start_engine", lambda *_: pytest.fail("an engine was started"))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "posts.csv").write_text("id,text\n1,rain and snow\n")
     (tmp_path / "other.csv").write_text("id,weather\n1,rain and snow\n")

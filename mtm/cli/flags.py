@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from mtm.config import MODELS, PRESETS, Config, flatten, parse_assignment, resolve_config
+from mtm.engine.choice import ENGINES
 from mtm.errors import UserError
 from mtm.read.config_files import read_toml
 
@@ -72,7 +73,9 @@ def add_folder_flags(parser: Parser) -> None:
     _key(parser, "--output", "output", "the folder to write", metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier output of mtm")
     add_log_flag(parser)
-    parser.add_argument("--master", metavar="URL", help="Spark's master; default: all local cores")
+    about = "what runs the job; auto: Spark under spark-submit, with --master or past 1 GiB of input, otherwise local"
+    parser.add_argument("--engine", choices=ENGINES, default="auto", help=about)
+    parser.add_argument("--master", metavar="URL", help="Spark's master, or sc://HOST for Spark Connect")
 
 
 def add_output_flags(parser: Parser) -> None:

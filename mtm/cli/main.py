@@ -97,7 +97,7 @@ def build_parser() -> flags.Parser:
 
 
 def _job_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in ("overwrite", "master", "resume", "dry_run")}
+    return {name: getattr(args, name) for name in ("overwrite", "engine", "master", "resume", "dry_run")}
 
 
 def _train_and_show(config: Config, args: argparse.Namespace) -> None:

@@ -2,12 +2,12 @@
 
 import argparse
 import json
-import os
 import tempfile
 from typing import Any
 
 from mtm.cli import flags
 from mtm.config import resolve_config
+from mtm.engine.choice import stays_on_this_machine
 from mtm.errors import UserError
 
 _MOST_POSTS = 200_000  # they are measured on the driver
@@ -37,13 +37,13 @@ def tune(args: argparse.Namespace) -> None:
         resolve_config({"topics": topics, "seed_words": config.seed_words})
     # A configuration file's output is the nightly run's.
     output = flags.given_settings(args).get("output")
-    if not output and ("PYSPARK_GATEWAY_PORT" in os.environ or not (args.master or "local").startswith("local")):
+    if not output and not stays_on_this_machine(args.engine, args.master):
         raise UserError("under spark-submit or on a cluster, mtm tune needs --output: a folder that executors reach")
     from mtm.commands.tune import tune
 
     with tempfile.TemporaryDirectory(prefix="mtm-tune-") as folder:
         config = config.model_copy(update={"output": output or folder})
-        rows = tune(config, args.topics, args.sample, args.repeats, args.overwrite, args.master)
+        rows = tune(config, args.topics, args.sample, args.repeats, args.overwrite, args.master, args.engine)
     print(json.dumps(rows) if args.json else format_candidates(rows))
 
 

@@ -1,10 +1,9 @@
 """From a prepared corpus to a model: the steps that `train` and `tune` share."""
 
-from pyspark.sql import SparkSession
-
 from mtm.commands.job import Job
 from mtm.config import Config
-from mtm.engine.spark.memory import check_memory
+from mtm.engine.base import Engine
+from mtm.engine.memory import check_memory
 from mtm.errors import UserError
 from mtm.model.estimate import count_unseen_words, estimate_model
 from mtm.model.fitted import Model
@@ -16,14 +15,14 @@ from mtm.stages.corpus import Corpus
 from mtm.stages.sampling import Chain
 
 
-def check_room(spark: SparkSession, corpus: Corpus, config: Config) -> dict[str, int]:
+def check_room(engine: Engine, corpus: Corpus, config: Config) -> dict[str, int]:
     """Refuses a job that cannot fit. Returns the estimates in MB."""
     shards, words = corpus.links.shards, len(corpus.vocabulary)
     words += count_unseen_words(corpus.vocabulary, corpus.entries) if config.translations.unseen else 0
     words += len(corpus.translations.table.columns) * (config.translations.prior == "tree")
     links = sum(shards.documents) * min(config.links.max_per_document, sum(shards.documents)) * config.links.soft
     needed = Memory.needed(words, config.topics, shards.tokens // shards.count, links // shards.count)
-    return check_memory(spark, needed, max(shards.count, corpus.posts.parts), config.sampler.check_memory)
+    return check_memory(engine, needed, max(shards.count, corpus.posts.parts), config.sampler.check_memory)
 
 
 def steer(corpus: Corpus, job: Job) -> Steering | None:
@@ -48,10 +47,12 @@ def steer(corpus: Corpus, job: Job) -> Steering | None:
 
 
 def start_chain(
-    spark: SparkSession, corpus: Corpus, config: Config, steering: Steering | None, previous: Run | None = None
+    engine: Engine, corpus: Corpus, config: Config, steering: Steering | None, previous: Run | None = None
 ) -> Chain:
     heritage = Heritage.of(previous.model, corpus.vocabulary) if previous else None
-    return Chain.start(spark, corpus.links, corpus.vocabulary.language, corpus.translations, config, heritage, steering)
+    return Chain.start(
+        engine, corpus.links, corpus.vocabulary.language, corpus.translations, config, heritage, steering
+    )
 
 
 def model_of(chain: Chain, corpus: Corpus, config: Config) -> Model:

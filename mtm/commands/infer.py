@@ -22,6 +22,7 @@ def infer(
     master: str | None = None,
     resume: bool = False,
     dry_run: bool = False,
+    engine: str = "auto",
 ) -> dict[str, Any]:
     """Score posts with a run's model. Returns the posts of each status, or what a dry run found."""
     trained = {key: value for key, value in run.manifest["config"].items() if key not in _OWN_KEYS}
@@ -29,22 +30,21 @@ def infer(
     if asked.output and read_manifest(Location.of(asked.output)) == run.manifest:  # under whatever name
         raise UserError("--output is the run itself, whose model would be lost: choose another folder")
     config = Config(**trained, **{key: getattr(asked, key) for key in _OWN_KEYS})
-    job = Job.plan("infer", config, overwrite, resume, dry_run, run)
+    job = Job.plan("infer", config, overwrite, resume, dry_run, run, engine=engine, master=master)
     if dry_run:
         return job.describe()
     if job.action != "nothing":
-        _score(job, run, master)
+        _score(job, run)
     return job.published("posts_by_status")
 
 
-def _score(job: Job, run: Run, master: str | None) -> None:
+def _score(job: Job, run: Run) -> None:
     config, model, staged = job.config, run.folder / MODEL, job.output.staged
-    with job.running(master) as (records, parts):
-        spark = records.sparkSession
-        posts = read_posts(records, run.model.first_analyzer, config, job.output, parts, job.progress)
+    with job.running() as (records, parts):
+        posts = read_posts(job.engine, records, run.model.first_analyzer, config, job.output, parts, job.progress)
         if posts.counts["rejected"] and not posts.counts["posts"]:
             raise UserError(f"no record could be read, such as {posts.example_reject}")
-        tally = job.once("score", lambda: score_posts(spark, posts, model, config, staged, None)[0])
+        tally = job.once("score", lambda: score_posts(job.engine, posts, model, config, staged, None)[0])
         job.note_posts(posts)
         job.note_scores(tally)
         if (unseen := job.manifest["unseen_share"]) > config.input.max_unseen_share:

@@ -1,26 +1,23 @@
-"""What `train`, `link` and `infer` share: checks before Spark starts, and `run.json`."""
+"""What `train`, `link` and `infer` share: checks before the engine starts, and `run.json`."""
 
 import json
 import platform
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
-
+from mtm.commands.sources import Frame, Source, source_of
 from mtm.config import Config
 from mtm.corpus.coverage import Dictionary
-from mtm.engine.spark.frames import check_frame, count_frame_partitions, frame_records
-from mtm.engine.spark.session import spark_session
+from mtm.engine.base import Engine, Rows
 from mtm.errors import NoRoom, UserError, mistake_in
 from mtm.progress import Progress, log
 from mtm.read.config_files import inline_stop_words
 from mtm.read.dictionaries import read_dictionary
 from mtm.read.files import find_files
-from mtm.read.posts import Split, plan_splits
 from mtm.read.records import Reject, to_batches
 from mtm.runs.checkpoints import Result
 from mtm.runs.fingerprint import Fingerprint, stamps
@@ -31,7 +28,6 @@ from mtm.runs.run import Run
 from mtm.runs.schemas import FORMAT_VERSION
 from mtm.stages.corpus import Corpus
 from mtm.stages.posts import StoredPosts, reject_rows
-from mtm.stages.reading import count_partitions, read_records
 from mtm.storage import without_credentials
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
@@ -45,11 +41,11 @@ class Job:
     command: str
     config: Config
     output: Output
-    splits: list[Split]
+    source: Source
     fingerprint: Fingerprint
     action: Action
     previous: Run | None = None
-    frame: DataFrame | None = None
+    engine: Engine = field(init=False)  # while it is running
     progress: Progress = field(default_factory=Progress)
     manifest: dict[str, Any] = field(default_factory=dict)
     _started: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -65,23 +61,24 @@ class Job:
         resume: bool = False,
         dry_run: bool = False,
         run: Run | None = None,
-        frame: DataFrame | None = None,
+        frame: Frame | None = None,
+        engine: str = "auto",
+        master: str | None = None,
     ) -> "Job":
         """`run` is the one that scores the posts. A `frame` of posts stands for the input files."""
         if frame is not None:
-            check_frame(frame, config.input)
             config = config.model_copy(update={"inputs": ()})
         elif not config.inputs or not config.output:
             raise UserError(f"mtm {command} needs --{'output' if config.inputs else 'input'}")
         posts_schema(config)
         config = config.model_copy(update={"text": inline_stop_words(config.text)})
         assert config.output
-        splits = plan_splits(config.inputs, config.input) if frame is None else []
+        source = source_of(config, frame, engine, master)
         output = Output(config.output, overwrite, resume)
         if not dry_run:
             output.recover()
         previous = Run.open(config.previous, "--previous") if config.previous and command == "train" else None
-        fingerprint = Fingerprint.of(command, config, _sources(command, config, splits, run or previous))
+        fingerprint = Fingerprint.of(command, config, _sources(command, config, source, run or previous))
         as_finished = None
         if previous:
             previous.topics()  # better to miss them now than after sampling
@@ -91,7 +88,7 @@ class Job:
                 sources=fingerprint.sources | {_PREVIOUS: [previous.manifest["previous"]["identity"]]}
             )
         action = output.action_for(fingerprint, as_finished)
-        job = cls(command, config, output, splits, fingerprint, action, previous, frame)
+        job = cls(command, config, output, source, fingerprint, action, previous)
         if job.action == "nothing":
             log.info("%s is finished already, from the same input and settings", config.output)
         return job
@@ -100,8 +97,9 @@ class Job:
         """What a dry run prints."""
         return {
             "action": self.action,
-            "files": len({split.file for split in self.splits}),
-            "bytes": sum(split.size for split in self.splits),
+            "files": len(self.source.files),
+            "bytes": self.source.size,
+            "engine": self.source.engine_name,
             "warnings": self.progress.warnings,
             "config": json.loads(without_credentials(self.config.model_dump_json())),
         }
@@ -136,50 +134,48 @@ class Job:
         return dictionaries
 
     @contextmanager
-    def running(self, master: str | None) -> Iterator[tuple[DataFrame, int]]:
-        """Yields the input's records and a number of partitions for them. Publishes the output at the end."""
-        spark, checkpoints = None, self.output.checkpoints
+    def running(self) -> Iterator[tuple[Rows, int]]:
+        """Starts `engine`. Yields the input's records and a number of partitions for them. Publishes at the end."""
+        started, checkpoints = False, self.output.checkpoints
         with self.output.building(self.fingerprint, self.action), ExitStack() as stack:
             try:
+                self.progress.seconds.setdefault("spark", 0.0)
+                with self.progress.stage("spark") if self.source.engine_name == "spark" else nullcontext():
+                    self.engine = stack.enter_context(self.source.start_engine(f"mtm {self.command}", self.output.work))
+                started = True
                 if self._dictionaries and self.action == "start":
                     with self.progress.timed("checkpoints"):
                         checkpoints.save("dictionaries", (self._dictionaries, self._dictionary_rejects, self.progress))
-                if self.frame is not None:
-                    spark = self.frame.sparkSession
-                    yield frame_records(self.frame, self.config.input), count_frame_partitions(self.frame)
-                else:
-                    with self.progress.stage("spark"):
-                        size = sum(split.size for split in self.splits)
-                        spark = stack.enter_context(spark_session(f"mtm {self.command}", master, size))
-                    yield self._read_files(spark)
+                records, parts = self.source.read(self.engine, self.output.work)
+                # With other cores, a resumed job would leave some of the first attempt's files among its own.
+                parts = checkpoints.load("parts") or parts
+                checkpoints.save("parts", parts)
+                yield records, parts
             except Exception as error:
                 # The work would be in the way of the corrected command, unless all that was wrong is the machine.
-                if mistake_in(error) and (self.action == "start" or (spark and not isinstance(error, NoRoom))):
+                if mistake_in(error) and (self.action == "start" or (started and not isinstance(error, NoRoom))):
                     self.output.discard()
                 raise
-            self._write_last_files(spark.version)
+            self._write_last_files()
 
-    def _read_files(self, spark: SparkSession) -> tuple[DataFrame, int]:
-        # With other cores, a resumed job would leave some of the first attempt's files among its own.
-        parts = self.output.checkpoints.load("parts") or count_partitions(spark, self.splits)
-        self.output.checkpoints.save("parts", parts)
-        return read_records(spark, self.splits, self.config.input), parts
-
-    def _write_last_files(self, spark_version: str) -> None:
+    def _write_last_files(self) -> None:
         if self._dictionary_rejects:
             with part_writer(self.output.staged, "rejected", "dictionaries") as writer:
                 for batch in to_batches(self._dictionary_rejects):
                     writer.write_table(reject_rows(batch, self.config))
-        self.output.write_manifest(self.full_manifest(spark_version))
+        self.output.write_manifest(self.full_manifest())
 
-    def full_manifest(self, spark_version: str) -> dict[str, Any]:
+    def full_manifest(self) -> dict[str, Any]:
+        spark = self.engine.spark_version or _version("pyspark")
         heading = {
             "format_version": FORMAT_VERSION,
             "command": self.command,
             "started_at": self._started.isoformat(timespec="seconds"),
             "resumed": self.action == "resume",
+            "engine": self.engine.name,
             "config": self.config.model_dump(mode="json"),
-            "versions": {"python": platform.python_version(), "spark": spark_version} | _library_versions(),
+            "versions": {"python": platform.python_version(), "spark": spark}
+            | {name: _version(name) for name in _LIBRARIES},
             "seconds": self.progress.seconds,
             "warnings": self.progress.warnings,
         }
@@ -210,8 +206,8 @@ class Job:
         }
 
 
-def _sources(command: str, config: Config, splits: list[Split], run: Run | None) -> dict[str, list[Any]]:
-    groups = {"the input": list({split.file: split.source for split in splits}.values())}
+def _sources(command: str, config: Config, posts: Source, run: Run | None) -> dict[str, list[Any]]:
+    groups = {"the input": posts.files}
     for source in config.dictionary_sources if command != "infer" else ():
         groups.setdefault(f"the {source.source}-{source.target} dictionary", []).extend(find_files([source.location]))
     if config.labels and command == "train":
@@ -219,14 +215,11 @@ def _sources(command: str, config: Config, splits: list[Split], run: Run | None)
     sources = {"the run" if command == "infer" else _PREVIOUS: [run.identity]} if run else {}
     for kind, files in groups.items():
         sources |= {f"{kind} {file.name}": stamp for file, stamp in zip(files, stamps(files), strict=True)}
-    return sources
+    return sources | posts.stamps
 
 
-def _library_versions() -> dict[str, str]:
-    versions = {}
-    for name in _LIBRARIES:
-        try:
-            versions[name] = version(name)
-        except PackageNotFoundError:  # shipped with --py-files, say
-            versions[name] = "unknown"
-    return versions
+def _version(package: str) -> str:
+    try:
+        return version(package)
+    except PackageNotFoundError:  # shipped with --py-files, say
+        return "unknown"

@@ -7,7 +7,6 @@ import numpy as np
 
 from mtm.commands.job import Job
 from mtm.config import Config
-from mtm.engine.spark.tasks import run_tasks
 from mtm.errors import UserError
 from mtm.stages.corpus import prepare_corpus
 from mtm.stages.links import Links
@@ -15,20 +14,25 @@ from mtm.storage import Location
 
 
 def link(
-    config: Config, overwrite: bool = False, master: str | None = None, resume: bool = False, dry_run: bool = False
+    config: Config,
+    overwrite: bool = False,
+    master: str | None = None,
+    resume: bool = False,
+    dry_run: bool = False,
+    engine: str = "auto",
 ) -> dict[str, Any]:
     """Returns the counts of `run.json`, or what a dry run found."""
     if not (config.links.soft or config.links.hard):
         raise UserError(f"{config.model} has no links: choose --model joint, softlink or hardlink")
-    job = Job.plan("link", config, overwrite, resume, dry_run)
+    job = Job.plan("link", config, overwrite, resume, dry_run, engine=engine, master=master)
     dictionaries = job.read_dictionaries()
     if dry_run:
         return job.describe()
     if job.action != "nothing":
-        with job.running(master) as (records, parts):
-            corpus = prepare_corpus(records, parts, dictionaries, job.config, job.output, job.progress)
+        with job.running() as (records, parts):
+            corpus = prepare_corpus(job.engine, records, parts, dictionaries, job.config, job.output, job.progress)
             task = partial(_write, corpus.links, job.output.staged)
-            totals = job.once("write", lambda: run_tasks(records.sparkSession, task, corpus.links.shards.count))
+            totals = job.once("write", lambda: job.engine.map(task, corpus.links.shards.count))
             job.note_corpus(corpus, *np.sum(totals, axis=0).tolist())
     return job.published("counts")
 

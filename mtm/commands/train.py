@@ -4,15 +4,15 @@ import time
 from collections import Counter
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
-
 from mtm.analysis.report.page import render_report
 from mtm.analysis.summary.aggregator import Aggregator
 from mtm.analysis.summary.periods import MOST_PERIODS, Periods
 from mtm.analysis.topic_tables import topic_tables
 from mtm.commands.fitting import check_room, model_of, start_chain, steer
 from mtm.commands.job import Job
+from mtm.commands.sources import Frame
 from mtm.config import Config
+from mtm.engine.base import Engine
 from mtm.model.files import write_model
 from mtm.progress import log, sweep_meter
 from mtm.read.labels import Labels, read_label_files
@@ -32,27 +32,31 @@ def train(
     master: str | None = None,
     resume: bool = False,
     dry_run: bool = False,
-    frame: DataFrame | None = None,
+    frame: Frame | None = None,
+    engine: str = "auto",
 ) -> dict[str, Any]:
-    """Returns the counts of `run.json`, or what a dry run found. A `frame` of posts stands for the input files."""
-    job = Job.plan("train", config, overwrite, resume, dry_run, frame=frame)
+    """Returns the counts of `run.json`, or what a dry run found.
+
+    A `frame` of posts, which is an Arrow table or a Spark DataFrame, stands for the input files.
+    """
+    job = Job.plan("train", config, overwrite, resume, dry_run, frame=frame, engine=engine, master=master)
     labels = read_label_files(config.labels)
     dictionaries = job.read_dictionaries()
     if dry_run:
         return job.describe()
     if job.action != "nothing":
-        with job.running(master) as (records, parts):
-            corpus = prepare_corpus(records, parts, dictionaries, job.config, job.output, job.progress)
-            _fit_and_score(records.sparkSession, corpus, labels, job)
+        with job.running() as (records, parts):
+            corpus = prepare_corpus(job.engine, records, parts, dictionaries, job.config, job.output, job.progress)
+            _fit_and_score(job.engine, corpus, labels, job)
     return job.published("counts")
 
 
-def _fit_and_score(spark: SparkSession, corpus: Corpus, labels: Labels, job: Job) -> None:
+def _fit_and_score(engine: Engine, corpus: Corpus, labels: Labels, job: Job) -> None:
     config, periods = job.config, Periods.choose(corpus.posts.hours, job.config.trends.period)
     if config.trends.period not in ("auto", periods.unit):
         job.progress.warn(f"volume is by {periods.unit}, since the posts fill over {MOST_PERIODS:,} shorter periods")
-    memory = check_room(spark, corpus, config)
-    chain = _sample(spark, corpus, job)
+    memory = check_room(engine, corpus, config)
+    chain = _sample(engine, corpus, job)
     checksums, links, lineage = job.once("model", lambda: _stage_model(chain, corpus, labels, job))
     job.manifest |= {
         "likelihood": [{"sweep": sweep, "log_likelihood": round(value, 6)} for sweep, value in chain.trace],
@@ -63,11 +67,11 @@ def _fit_and_score(spark: SparkSession, corpus: Corpus, labels: Labels, job: Job
         "period": periods.unit if corpus.posts.hours else None,
     }
     staged = Run(job.output.staged, {})
-    tally = job.once("score", lambda: _score(spark, corpus, staged, periods, config))
+    tally = job.once("score", lambda: _score(engine, corpus, staged, periods, config))
     job.note_corpus(corpus, *links)
     job.note_scores(tally)
     _note_lineage(lineage, labels, job)
-    staged.manifest.update(job.full_manifest(spark.version))
+    staged.manifest.update(job.full_manifest())
     with job.progress.stage("report"):
         _write_report(staged, job)
 
@@ -79,11 +83,11 @@ def _write_report(staged: Run, job: Job) -> None:
         job.progress.warn(f"the run has no report ({type(error).__name__}): mtm report shows why, or writes it")
 
 
-def _sample(spark: SparkSession, corpus: Corpus, job: Job) -> Chain:
+def _sample(engine: Engine, corpus: Corpus, job: Job) -> Chain:
     config, progress, checkpoints, steering = job.config, job.progress, job.output.checkpoints, steer(corpus, job)
-    start = job.once("warm_start", lambda: start_chain(spark, corpus, config, steering, job.previous).checkpoint())
+    start = job.once("warm_start", lambda: start_chain(engine, corpus, config, steering, job.previous).checkpoint())
     saved, earlier_seconds = checkpoints.load("sample") or (start, 0)
-    chain, progress.seconds["sample"] = Chain.resume(spark, corpus.translations, saved), earlier_seconds
+    chain, progress.seconds["sample"] = Chain.resume(engine, corpus.translations, saved), earlier_seconds
     started = due = time.perf_counter()
     with progress.stage("sample"), sweep_meter(chain.state.sweep, config.sweeps, corpus.links.shards.tokens) as show:
         for sweep, likelihood in chain.run():
@@ -111,11 +115,9 @@ def _stage_model(
     return checksums, evidence["links"].dense((2,), int).tolist(), statuses
 
 
-def _score(
-    spark: SparkSession, corpus: Corpus, staged: Run, periods: Periods, config: Config
-) -> dict[str, dict[str, int]]:
+def _score(engine: Engine, corpus: Corpus, staged: Run, periods: Periods, config: Config) -> dict[str, dict[str, int]]:
     survey = Aggregator.plan(staged.model, periods, config)
-    tally, findings = score_posts(spark, corpus.posts, staged.folder / MODEL, config, staged.folder, survey)
+    tally, findings = score_posts(engine, corpus.posts, staged.folder / MODEL, config, staged.folder, survey)
     for name, table in survey.tables(findings, staged.model).items():
         write_part(staged.folder, name, 0, table)
     return tally

@@ -37,7 +37,10 @@ class Split:
 
 def plan_splits(inputs: Sequence[str], settings: InputSettings) -> list[Split]:
     """The inputs' splits in order. Raises UserError for the mistakes that a bounded sample of the files shows."""
-    files = files_in_window(inputs, settings)
+    return split_files(files_in_window(inputs, settings), settings)
+
+
+def split_files(files: list[InputFile], settings: InputSettings) -> list[Split]:
     for file in _files_to_check(files):
         find_layout(file, settings)
     # With very many big files there are tasks enough, and reading every footer would be slow.

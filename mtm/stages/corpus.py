@@ -1,10 +1,9 @@
-"""From a DataFrame of records to linked shards: the stages that `train` and `link` share."""
+"""From records to linked shards: the stages that `train` and `link` share."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
 
 from mtm.config import Config
 from mtm.corpus.collocations import choose_phrases, translate_phrases
@@ -12,6 +11,7 @@ from mtm.corpus.coverage import Dictionary, check_dictionary, coverage
 from mtm.corpus.languages import choose_languages, require_posts
 from mtm.corpus.translations import STEM_PAIRS, Translations
 from mtm.corpus.vocabulary import Vocabulary
+from mtm.engine.base import Engine, Rows
 from mtm.errors import UserError
 from mtm.progress import Progress, log
 from mtm.read.window import OUTSIDE
@@ -39,9 +39,11 @@ class Corpus:
 
 
 def read_posts(
-    records: DataFrame, analyzer: Analyzer, config: Config, output: Output, parts: int, progress: Progress
+    engine: Engine, records: Rows, analyzer: Analyzer, config: Config, output: Output, parts: int, progress: Progress
 ) -> StoredPosts:
-    posts = output.checkpoints.once("read", progress, lambda: store_posts(records, analyzer, config, output, parts))
+    posts = output.checkpoints.once(
+        "read", progress, lambda: store_posts(engine, records, analyzer, config, output, parts)
+    )
     counts = posts.counts
     log.info(", ".join(f"{counts[name]:,} {name}" for name in ("posts", "duplicates", "copies", "rejected")))
     if unread := counts["rejected"] - counts["superseded"]:
@@ -57,11 +59,17 @@ def read_posts(
 
 
 def prepare_corpus(
-    records: DataFrame, parts: int, dictionaries: list[Dictionary], config: Config, output: Output, progress: Progress
+    engine: Engine,
+    records: Rows,
+    parts: int,
+    dictionaries: list[Dictionary],
+    config: Config,
+    output: Output,
+    progress: Progress,
 ) -> Corpus:
-    spark, restricted, once = records.sparkSession, bool(config.languages), output.checkpoints.once
+    restricted, once = bool(config.languages), output.checkpoints.once
     analyzer = Analyzer(config.text, config.language, LanguageProfile(config.languages, restricted))
-    posts = read_posts(records, analyzer, config, output, parts, progress)
+    posts = read_posts(engine, records, analyzer, config, output, parts, progress)
     languages = choose_languages(posts.languages, config)
     log.info("languages: %s", ", ".join(f"{lang} ({posts.languages[lang]:,} distinct posts)" for lang in languages))
 
@@ -70,9 +78,9 @@ def prepare_corpus(
 
     def choose_words() -> tuple[Analyzer, pa.Table, Vocabulary, pa.Table, Translations, int]:
         analyzer = Analyzer(config.text, config.language, LanguageProfile(languages, restricted))
-        analyzer = Analyzer(config.text, config.language, learn_frequencies(spark, posts, analyzer))
-        near_copies = analyse_posts(spark, posts, analyzer, config.documents)
-        word_counts = count_stems(spark, posts, config.vocabulary)
+        analyzer = Analyzer(config.text, config.language, learn_frequencies(engine, posts, analyzer))
+        near_copies = analyse_posts(engine, posts, analyzer, config.documents)
+        word_counts = count_stems(engine, posts, config.vocabulary)
         require_posts(languages, {*posts.languages, *word_counts["lang"].unique().to_pylist()}, posts.languages)
         vocabulary = Vocabulary.select(languages, word_counts, config.vocabulary)
         if not len(vocabulary):
@@ -84,7 +92,7 @@ def prepare_corpus(
             check_dictionary(dictionary, word_counts, config.translations.min_coverage)
         for_phrases = STEM_PAIRS.empty_table()
         if config.phrases.find:
-            vocabulary, for_phrases = _with_phrases(spark, posts, vocabulary, dictionaries, config)
+            vocabulary, for_phrases = _with_phrases(engine, posts, vocabulary, dictionaries, config)
         translations = Translations.none(len(vocabulary))
         if config.uses_translations:
             translations = Translations.build(vocabulary, _joined(entries, for_phrases), config.translations.identical)
@@ -94,14 +102,14 @@ def prepare_corpus(
     analyzer, word_counts, vocabulary, for_phrases, translations, near_copies = once("words", progress, choose_words)
     if near_copies:
         log.info(f"{near_copies:,} near-copies are left out of the fit")
-    shards = once("shards", progress, lambda: build_shards(spark, posts, vocabulary, config))
+    shards = once("shards", progress, lambda: build_shards(engine, posts, vocabulary, config))
     log.info(f"{shards.tokens:,} tokens of {len(vocabulary):,} words in {shards.count:,} shard(s)")
     if config.links.hard and not shards.paired:
         progress.warn(f"no two usable posts share a value of {config.input.pair_column}, so there are no hard links")
     report = {lang: {"distinct_posts": posts.languages[lang], "coverage": None} for lang in languages}
     _report_languages(report, word_counts, entries, config, progress)
 
-    links = once("links", progress, lambda: find_links(spark, shards, vocabulary, translations.table, config.links))
+    links = once("links", progress, lambda: find_links(engine, shards, vocabulary, translations.table, config.links))
     return Corpus(posts, analyzer, vocabulary, _joined(entries, for_phrases), translations, links, report, near_copies)
 
 
@@ -110,15 +118,15 @@ def _joined(*entries: pa.Table) -> pa.Table:
 
 
 def _with_phrases(
-    spark: SparkSession, posts: StoredPosts, words: Vocabulary, dictionaries: list[Dictionary], config: Config
+    engine: Engine, posts: StoredPosts, words: Vocabulary, dictionaries: list[Dictionary], config: Config
 ) -> tuple[Vocabulary, pa.Table]:
     """The vocabulary once the phrases are joined, and their translations as STEM_PAIRS."""
     listed = _joined(*(dictionary.phrases for dictionary in dictionaries))
-    pairs = count_word_pairs(spark, posts, words.pooled, config.phrases)
+    pairs = count_word_pairs(engine, posts, words.pooled, config.phrases)
     phrases = choose_phrases(pairs, words, listed, config.phrases)
     entries = translate_phrases(phrases, _joined(*(dictionary.entries for dictionary in dictionaries)), listed)
     log.info(f"{len(phrases):,} phrases, with {len(entries):,} translations")
-    counts = count_stems(spark, posts, config.vocabulary, phrases)
+    counts = count_stems(engine, posts, config.vocabulary, phrases)
     return Vocabulary.select(words.languages, counts, config.vocabulary), entries
 
 

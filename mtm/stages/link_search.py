@@ -9,10 +9,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from pyspark.sql import SparkSession
 
 from mtm.config.links import LinkSettings
-from mtm.engine.spark.tasks import run_tasks
+from mtm.engine.base import Engine
 from mtm.kernels.link_blocks import Lists
 from mtm.kernels.links import Best, WordSets, merge, search
 from mtm.kernels.state import Sparse, offsets_of
@@ -39,7 +38,7 @@ class _Sample(NamedTuple):
 
 
 def search_links(
-    spark: SparkSession, shards: Shards, bridge: TranslationIndex, settings: LinkSettings
+    engine: Engine, shards: Shards, bridge: TranslationIndex, settings: LinkSettings
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """Store each shard's `links` and `requests`. Returns each language's greatest similarity, and run.json's facts."""
     scratch.save(shards.work / "bridge", bridge)
@@ -47,22 +46,22 @@ def search_links(
     if settings.search == "exact" or (
         settings.search == "auto" and exact_is_cheap(bridge, shards.tokens, shards.count)
     ):
-        return np.max(run_tasks(spark, job.search_exactly, shards.count), axis=0), {"method": "exact"}
+        return np.max(engine.map(job.search_exactly, shards.count), axis=0), {"method": "exact"}
 
     parts = count_parts(bridge, sum(shards.documents), shards.count, settings)
-    run_tasks(spark, partial(job.deal, parts), shards.count)
-    candidates = sum(run_tasks(spark, job.search_part, parts))
+    engine.map(partial(job.deal, parts), shards.count)
+    candidates = sum(engine.map(job.search_part, parts))
     (shards.work / "parcels").delete()
-    greatest, samples = zip(*run_tasks(spark, partial(job.merge, parts), shards.count), strict=True)
+    greatest, samples = zip(*engine.map(partial(job.merge, parts), shards.count), strict=True)
     (shards.work / "offers").delete()
     facts = {"method": "approximate", "parts": parts, "candidates": candidates}
-    return np.max(greatest, axis=0), facts | _measure_recall(spark, job, samples)
+    return np.max(greatest, axis=0), facts | _measure_recall(engine, job, samples)
 
 
-def _measure_recall(spark: SparkSession, job: "_Search", samples: tuple[_Sample, ...]) -> dict[str, float]:
+def _measure_recall(engine: Engine, job: "_Search", samples: tuple[_Sample, ...]) -> dict[str, float]:
     sample = _Sample(WordSets.join([part.documents for part in samples]), np.concatenate([p.found for p in samples]))
     scratch.save(job.shards.work / "link_sample", sample)
-    rows, values = map(np.concatenate, zip(*run_tasks(spark, job.search_sample, job.shards.count), strict=True))
+    rows, values = map(np.concatenate, zip(*engine.map(job.search_sample, job.shards.count), strict=True))
     order = np.argsort(-values)
     ranked, exact = Sparse.of(rows[order], rows[order], values[order], len(sample.found)), np.zeros_like(sample.found)
     places = np.arange(len(rows)) - ranked.offsets[ranked.columns]

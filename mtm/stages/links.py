@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import SparkSession
 
 from mtm.config.links import LinkSettings
 from mtm.corpus.shard import Shard
 from mtm.corpus.vocabulary import Vocabulary
-from mtm.engine.spark.tasks import run_tasks
+from mtm.engine.base import Engine
 from mtm.kernels.counts import count_by_document
 from mtm.kernels.state import Sparse, offsets_of
 from mtm.links.focusing import transfer_weights
@@ -80,15 +79,15 @@ class Links:
 
 
 def find_links(
-    spark: SparkSession, shards: Shards, vocabulary: Vocabulary, translations: Sparse, settings: LinkSettings
+    engine: Engine, shards: Shards, vocabulary: Vocabulary, translations: Sparse, settings: LinkSettings
 ) -> Links:
     links = Links(shards, settings)
     if not settings.soft or not len(translations.columns):
         return links
     bridge = TranslationIndex.of(vocabulary, np.array(shards.documents), translations, settings.overlap)
-    greatest, facts = search_links(spark, shards, bridge, settings)
+    greatest, facts = search_links(engine, shards, bridge, settings)
     if shards.count > 1:
-        run_tasks(spark, partial(_answer, shards), shards.count)
+        engine.map(partial(_answer, shards), shards.count)
     return replace(links, greatest=greatest, search=facts)
 
 

@@ -3,11 +3,10 @@
 from functools import partial
 
 import numpy as np
-from pyspark.sql import SparkSession
 
 from mtm.corpus.near_copies import Phrases
 from mtm.corpus.sparse_counts import SparseCounts, Sums
-from mtm.engine.spark.tasks import run_tasks, sum_tasks
+from mtm.engine.base import Engine, sum_tasks
 from mtm.stages import scratch
 from mtm.stages.posts import StoredPosts
 
@@ -18,17 +17,17 @@ def nominate(posts: StoredPosts, part: int, phrases: Phrases, fitted: int, limit
     return {"phrases": phrases.commoner_than(limit * fitted / max(posts.counts["fitted"], 1))}
 
 
-def damp_floods(spark: SparkSession, posts: StoredPosts, nominees: SparseCounts, limit: float) -> int:
+def damp_floods(engine: Engine, posts: StoredPosts, nominees: SparseCounts, limit: float) -> int:
     """Mark the posts that are left out of the fit, and return their number."""
     marked = 0
     if len(nominees.places):
         scratch.save(posts.work / "common_phrases", nominees)
-        holders = sum_tasks(spark, partial(_count, posts), posts.parts)["holders"]
+        holders = sum_tasks(engine, partial(_count, posts), posts.parts)["holders"]
         if (flooding := holders.counts > limit).any():
             scratch.save(
                 posts.work / "common_phrases", SparseCounts(holders.places[flooding], holders.counts[flooding])
             )
-            marked = sum(run_tasks(spark, partial(_mark, posts, limit), posts.parts))
+            marked = sum(engine.map(partial(_mark, posts, limit), posts.parts))
     (posts.work / "phrases").delete()
     return marked
 

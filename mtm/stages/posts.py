@@ -6,15 +6,11 @@ from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from mtm.analysis.summary.periods import hours_of
 from mtm.config import Config
 from mtm.config.language_tags import normalize_tag
-from mtm.engine.spark.identity import SUPERSEDED, assign_documents, resolve_ids
-from mtm.engine.spark.tasks import Batches, consume_partitions
-from mtm.read.records import RECORD_SCHEMA
+from mtm.engine.base import Batches, Engine, Rows
 from mtm.read.window import OUTSIDE
 from mtm.runs.folder import part_writer
 from mtm.runs.output import Output
@@ -22,21 +18,12 @@ from mtm.runs.post_tables import post_rows, posts_schema
 from mtm.runs.schemas import REJECTED
 from mtm.stages import scratch
 from mtm.stages.conversations import assign_threads
+from mtm.stages.identity import IN_DOCUMENTS, SUPERSEDED, assign_documents, is_post, resolve_ids
 from mtm.storage import Location
 from mtm.text.analyzer import Analyzer
 
-_RESOLVED = pa.schema(
-    [
-        *RECORD_SCHEMA,
-        ("thread", pa.string()),
-        ("document_id", pa.string()),
-        ("duplicate", pa.bool_()),
-        ("copy", pa.bool_()),
-        ("fitted", pa.bool_()),
-    ]
-)
 _KEPT = ["id", "text", "lang", "created_at", "conversation_id", "pair_id", "token_tags", "thread", "document_id"]
-STORED_POSTS = pa.schema([*map(_RESOLVED.field, [*_KEPT, "fitted"]), ("guess", pa.string())])
+STORED_POSTS = pa.schema([*map(IN_DOCUMENTS.field, [*_KEPT, "fitted"]), ("guess", pa.string())])
 
 
 @dataclass
@@ -58,18 +45,16 @@ class StoredPosts:
         return scratch.read_batches(self.file(part))
 
 
-def store_posts(records: DataFrame, analyzer: Analyzer, config: Config, output: Output, parts: int) -> StoredPosts:
+def store_posts(
+    engine: Engine, records: Rows, analyzer: Analyzer, config: Config, output: Output, parts: int
+) -> StoredPosts:
     """Also writes `posts/` and `rejected/`. `records` has RECORD_SCHEMA."""
-    posts = resolve_ids(records)
+    posts = resolve_ids(records, parts)
     if config.documents.unit == "conversation":
-        posts = assign_threads(posts, config.documents.max_posts, output.work, parts)
-    else:
-        posts = posts.withColumn("thread", F.lit(None).cast("string"))
+        posts = assign_threads(engine, posts, config.documents.max_posts, output.work, parts)
     posts = assign_documents(posts, config.documents, config.links.hard, parts)
     stored = StoredPosts(output.work, parts)
-    for part in consume_partitions(
-        posts, partial(_store, analyzer, config, output.work, output.staged), _RESOLVED, parts
-    ):
+    for part in posts.map(partial(_store, analyzer, config, output.work, output.staged)):
         stored.counts.update(part.counts)
         stored.languages.update(part.languages)
         stored.hours.update(part.hours)
@@ -90,7 +75,7 @@ def _store(
         for batch in batches:
             tallies = pc.equal(batch["reason"], OUTSIDE).fill_null(False)
             rejects = batch.filter(pc.and_not(batch["reason"].is_valid(), tallies))
-            posts = batch.filter(pc.and_(batch["reason"].is_null(), pc.invert(batch["duplicate"])))
+            posts = batch.filter(is_post(batch))
             if len(rejects):
                 rejected_file.write_table(reject_rows(rejects, config))
             if len(posts):

@@ -6,12 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from pyspark.sql import SparkSession
 
 from mtm.config import Config
 from mtm.corpus.sparse_counts import SparseCounts, Sums
 from mtm.corpus.translations import Translations
-from mtm.engine.spark.tasks import run_tasks, sum_tasks
+from mtm.engine.base import Engine, sum_tasks
 from mtm.links.focusing import Annealing
 from mtm.links.language_score import language_identification_score
 from mtm.sampler.hyperparameters import Hyperparameters
@@ -29,7 +28,7 @@ from mtm.storage import Location, without_credentials
 
 @dataclass
 class Chain:
-    spark: SparkSession
+    engine: Engine
     state: State
     prior: WordPrior
     translations: Translations
@@ -45,7 +44,7 @@ class Chain:
     @classmethod
     def start(
         cls,
-        spark: SparkSession,
+        engine: Engine,
         links: Links,
         language: np.ndarray,
         translations: Translations,
@@ -71,7 +70,7 @@ class Chain:
         if schedule.warms_up:
             merging = translations if config.sampler.merge_translations else Translations.none(len(language))
             scratch.save(shards.work / "merged", merging.merged)
-            [(origin, seeded)] = run_tasks(spark, partial(warm_up, state), 1)
+            [(origin, seeded)] = engine.map(partial(warm_up, state), 1)
             state = replace(state, hyper=hyper.favouring(seeded))
         if heritage:
             pseudo_counts = heritage.pseudo_counts(origin, hyper.columns, shards.tokens, config.continuity.decay)
@@ -80,18 +79,18 @@ class Chain:
         if steering:
             pseudo_counts = in_topics(scratch.load(shards.work / "anchors", np.ndarray), seeded, hyper.columns)
             anchors = as_tokens(pseudo_counts, prior.tree, config.seed)
-        counts = sum_tasks(spark, partial(start_shard, state), shards.count)["changes"].plus(inherited).plus(anchors)
+        counts = sum_tasks(engine, partial(start_shard, state), shards.count)["changes"].plus(inherited).plus(anchors)
         return cls(
-            spark, state, prior, translations, counts, inherited, anchors, origin, seeded, Annealing(config.links)
+            engine, state, prior, translations, counts, inherited, anchors, origin, seeded, Annealing(config.links)
         )
 
     @classmethod
-    def resume(cls, spark: SparkSession, translations: Translations, checkpoint: dict[str, Any]) -> "Chain":
-        return cls(spark=spark, prior=checkpoint["state"].word_prior(), translations=translations, **checkpoint)
+    def resume(cls, engine: Engine, translations: Translations, checkpoint: dict[str, Any]) -> "Chain":
+        return cls(engine=engine, prior=checkpoint["state"].word_prior(), translations=translations, **checkpoint)
 
     def checkpoint(self) -> dict[str, Any]:
         """With the files of the current round, all that it takes to go on."""
-        return {name: value for name, value in vars(self).items() if name not in ("spark", "prior", "translations")}
+        return {name: value for name, value in vars(self).items() if name not in ("engine", "prior", "translations")}
 
     def drop_other_rounds(self) -> None:
         for folder in self.state.folder.parent.children():
@@ -106,7 +105,7 @@ class Chain:
                 continue
             before, hyper = self.state, self.state.hyper
             scratch.save(before.folder / "counts", self.counts)
-            sums = sum_tasks(self.spark, partial(sample_shard, before, sweeps), schedule.shards)
+            sums = sum_tasks(self.engine, partial(sample_shard, before, sweeps), schedule.shards)
             self.counts = self.counts.plus(sums["changes"])
             if "samples" in sums:
                 self.samples = self.samples.plus(sums["samples"])
@@ -131,7 +130,7 @@ class Chain:
 
     def finish(self, staged: Location) -> Sums:
         scratch.save(self.state.folder / "counts", self._evidence)
-        return sum_tasks(self.spark, partial(finish_shard, self.state, staged), self.state.schedule.shards)
+        return sum_tasks(self.engine, partial(finish_shard, self.state, staged), self.state.schedule.shards)
 
     @property
     def _evidence(self) -> SparseCounts:

@@ -5,11 +5,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pyarrow as pa
-from pyspark.sql import SparkSession
 
 from mtm.analysis.summary.aggregator import Aggregates, Aggregator
 from mtm.config import Config
-from mtm.engine.spark.tasks import Batches, reduce_tasks, rows_from_tasks
+from mtm.engine.base import Batches, Engine
 from mtm.model.files import read_model
 from mtm.runs.folder import part_writer
 from mtm.runs.post_tables import doc_topic_rows, token_rows
@@ -25,7 +24,7 @@ _MOST_FINDINGS_AT_ONCE = 8  # they hold posts for each topic and language
 
 
 def score_posts(
-    spark: SparkSession,
+    engine: Engine,
     posts: StoredPosts,
     model: Location,
     config: Config,
@@ -37,9 +36,9 @@ def score_posts(
     Returns the posts of each status and language with the words known and unseen, and what the survey found.
     """
     scoring = _Scoring(posts, model, config, staged, survey)
-    tally, findings = reduce_tasks(spark, scoring.score, posts.parts, scoring.merge, _MOST_FINDINGS_AT_ONCE)
+    tally, findings = engine.reduce(scoring.score, posts.parts, scoring.merge, _MOST_FINDINGS_AT_ONCE)
     if config.documents.unit == "conversation":
-        scored = rows_from_tasks(spark, scoring.scored_in_conversations, posts.parts, SCORED_POSTS)
+        scored = engine.rows(scoring.scored_in_conversations, posts.parts, SCORED_POSTS)
         write_conversations(scored, config.topics, staged, posts.parts)
     ordered = sorted((-count, column, value) for (column, value), count in tally.items() if value is not None)
     return {name: {value: -count for count, column, value in ordered if column == name} for name in _TALLIES}, findings

@@ -1,4 +1,4 @@
-"""Dealing the documents into shards: into buckets by hashes of their content, and the buckets by their tokens."""
+"""Partitioning the documents into shards: into buckets by hashes of their content, and the buckets by their tokens."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,13 +7,12 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import SparkSession
 
 from mtm.config import Config
 from mtm.corpus.shard import ENCODED_POSTS, Shard, deal, default_shards, encoded_columns
 from mtm.corpus.sparse_counts import SparseCounts, Sums
 from mtm.corpus.vocabulary import Vocabulary
-from mtm.engine.spark.tasks import Batches, consume_partitions, partition_keys, rows_from_tasks, sum_tasks
+from mtm.engine.base import Batches, Engine, sum_tasks
 from mtm.errors import UserError
 from mtm.kernels.random import derive_seed
 from mtm.stages import scratch
@@ -23,7 +22,6 @@ from mtm.storage import Location
 
 MAX_TUPLE = 1000
 _BUCKETS_PER_SHARD = 32
-_ROUTED = ENCODED_POSTS.append(pa.field("route", pa.int64()))
 
 
 @dataclass(frozen=True)
@@ -45,21 +43,20 @@ class Shards:
         return self.work / kind / str(number)
 
 
-def build_shards(spark: SparkSession, posts: StoredPosts, vocabulary: Vocabulary, config: Config) -> Shards:
+def build_shards(engine: Engine, posts: StoredPosts, vocabulary: Vocabulary, config: Config) -> Shards:
     shards = Shards(posts.work, config.shards or default_shards(int(vocabulary.counts.sum())))
     words = posts.work / "vocabulary"
     scratch.write_table(words, vocabulary.table)
     encode = partial(_encode, posts, words, vocabulary.languages, config)
     if shards.count == 1:
-        rows = rows_from_tasks(spark, encode, posts.parts, ENCODED_POSTS).repartition(1)
+        shard_of_bucket = np.zeros(1, np.int64)
     else:
         buckets = shards.count * _BUCKETS_PER_SHARD
-        sizes = sum_tasks(spark, partial(_store, shards, encode, buckets), posts.parts)["tokens"]
-        routes = partition_keys(spark, shards.count)[deal(sizes.dense((buckets,), np.int64), shards.count)]
-        rows = rows_from_tasks(spark, partial(_route, shards, routes), posts.parts, _ROUTED)
-        rows = rows.repartition(shards.count, "route")
+        sizes = sum_tasks(engine, partial(_store, shards, encode, buckets), posts.parts)["tokens"]
+        shard_of_bucket, encode = deal(sizes.dense((buckets,), np.int64), shards.count), partial(_load, shards)
+    rows = engine.rows(encode, posts.parts, ENCODED_POSTS).group(partial(_by_shard, shard_of_bucket), shards.count)
     pack = partial(_pack, shards, vocabulary.language, len(vocabulary.languages))
-    tokens, paired, *documents = np.sum(consume_partitions(rows, pack, ENCODED_POSTS, shards.count), axis=0).tolist()
+    tokens, paired, *documents = np.sum(rows.map(pack), axis=0).tolist()
     return Shards(posts.work, shards.count, tokens, tuple(documents), paired)
 
 
@@ -96,9 +93,12 @@ def _store(shards: Shards, encode: Callable[[int], Batches], buckets: int, part:
     return {"tokens": SparseCounts.of(tokens)}
 
 
-def _route(shards: Shards, routes: np.ndarray, part: int) -> Batches:
-    for batch in scratch.read_batches(shards.file("encoded", part)):
-        yield pa.record_batch([*batch.columns, routes[batch["bundle"].to_numpy() % len(routes)]], schema=_ROUTED)
+def _load(shards: Shards, part: int) -> Batches:
+    return scratch.read_batches(shards.file("encoded", part))
+
+
+def _by_shard(shard_of_bucket: np.ndarray, posts: pa.RecordBatch) -> np.ndarray:
+    return shard_of_bucket[posts["bundle"].to_numpy() % len(shard_of_bucket)]
 
 
 def _pack(shards: Shards, word_language: np.ndarray, languages: int, number: int, batches: Batches) -> list[int]:

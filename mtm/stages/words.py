@@ -7,16 +7,15 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, SparkSession, Window
-from pyspark.sql import functions as F
 
 from mtm.config.corpus import DocumentSettings, PhraseSettings, VocabularySettings
 from mtm.corpus.near_copies import Phrases, flood_limit
 from mtm.corpus.sparse_counts import Sums
 from mtm.corpus.vocabulary import WORD_COUNTS, Vocabulary, count_pairs, count_words
-from mtm.engine.spark.tasks import Batches, collect_table, rows_from_tasks, sum_tasks
+from mtm.engine.base import Batches, Engine, Rows, sum_tasks
 from mtm.stages import scratch
 from mtm.stages.near_copies import damp_floods, damped_posts, nominate
+from mtm.stages.partitions import hash_columns, run_ranks
 from mtm.stages.posts import StoredPosts
 from mtm.storage import Location
 from mtm.text.analyzer import ANALYSIS_SCHEMA, Analyzer
@@ -25,6 +24,7 @@ from mtm.text.profile import LanguageProfile, needs_counts
 _LEARNED_WORDS = 50_000
 _PAIRS_WEIGHED = 200_000  # per language
 _BATCHES_PER_SUM = 20
+_MOST_TOPS_AT_ONCE = 16
 _FREQUENCIES = pa.schema([("lang", pa.string()), ("stem", pa.string()), ("count", pa.int64())])
 
 
@@ -46,50 +46,65 @@ def fitted_batches(posts: StoredPosts, part: int) -> Iterator[tuple[pa.RecordBat
         first += len(batch)
 
 
-def learn_frequencies(spark: SparkSession, posts: StoredPosts, analyzer: Analyzer) -> LanguageProfile:
+def learn_frequencies(engine: Engine, posts: StoredPosts, analyzer: Analyzer) -> LanguageProfile:
     """The profile with word counts for the languages that have no frequency list."""
     if not needs_counts(analyzer.profile.languages):
         return analyzer.profile
-    rows = rows_from_tasks(spark, partial(_count_forms, posts, analyzer), posts.parts, _FREQUENCIES)
-    sums = rows.groupBy("lang", "stem").agg(F.sum("count").alias("count"))
-    counts = collect_table(_commonest(sums, _LEARNED_WORDS), _FREQUENCIES).to_pylist()
+    rows = engine.rows(partial(_count_forms, posts, analyzer), posts.parts, _FREQUENCIES)
+    counts = _commonest(rows, _sum_frequencies, _LEARNED_WORDS, posts.parts).to_pylist()
     return analyzer.profile.with_counts({(row["lang"], row["stem"]): row["count"] for row in counts})
 
 
-def analyse_posts(spark: SparkSession, posts: StoredPosts, analyzer: Analyzer, settings: DocumentSettings) -> int:
+def analyse_posts(engine: Engine, posts: StoredPosts, analyzer: Analyzer, settings: DocumentSettings) -> int:
     """Store every post's words. Returns the number of near-copies that are left out of the fit."""
     damping = settings.copies == "merge" and settings.max_flood_share < 1
     limit = flood_limit(settings.max_flood_share, posts.counts["fitted"]) if damping else None
-    sums = sum_tasks(spark, partial(_analyse_part, posts, analyzer, limit), posts.parts)
-    return damp_floods(spark, posts, sums["phrases"], limit) if limit else 0
+    sums = sum_tasks(engine, partial(_analyse_part, posts, analyzer, limit), posts.parts)
+    return damp_floods(engine, posts, sums["phrases"], limit) if limit else 0
 
 
 def count_stems(
-    spark: SparkSession, posts: StoredPosts, settings: VocabularySettings, phrases: Vocabulary | None = None
+    engine: Engine, posts: StoredPosts, settings: VocabularySettings, phrases: Vocabulary | None = None
 ) -> pa.Table:
     """The commonest stems of the fitted posts, each with its commonest spelling."""
-    stems = _sum_counts(spark, posts, partial(count_words, pooled=settings.pool_languages, phrases=phrases))
-    return collect_table(_commonest(stems, settings.max_words + settings.drop_commonest), WORD_COUNTS)
+    count = partial(count_words, pooled=settings.pool_languages, phrases=phrases)
+    rows = engine.rows(partial(_count_part, posts, count), posts.parts, WORD_COUNTS)
+    return _commonest(rows, _sum_spellings, settings.max_words + settings.drop_commonest, posts.parts)
 
 
-def count_word_pairs(spark: SparkSession, posts: StoredPosts, pooled: bool, settings: PhraseSettings) -> pa.Table:
+def count_word_pairs(engine: Engine, posts: StoredPosts, pooled: bool, settings: PhraseSettings) -> pa.Table:
     """The commonest pairs of words that could be phrases."""
-    pairs = _sum_counts(spark, posts, partial(count_pairs, pooled=pooled)).where(F.col("count") >= settings.min_count)
-    return collect_table(_commonest(pairs, _PAIRS_WEIGHED), WORD_COUNTS)
+    rows = engine.rows(partial(_count_part, posts, partial(count_pairs, pooled=pooled)), posts.parts, WORD_COUNTS)
+    return _commonest(rows, _sum_spellings, _PAIRS_WEIGHED, posts.parts).filter(pc.field("count") >= settings.min_count)
 
 
-def _sum_counts(spark: SparkSession, posts: StoredPosts, count: Callable[[pa.ListArray], pa.Table]) -> DataFrame:
-    task = partial(_count_part, posts, count)
-    sums = [F.sum("count").alias("count"), F.sum("posts").alias("posts")]
-    spellings = rows_from_tasks(spark, task, posts.parts, WORD_COUNTS).repartition(posts.parts, "lang", "stem")
-    spellings = spellings.groupBy("lang", "stem", "word").agg(*sums)
-    commonest_spelling = F.min(F.struct(-F.col("count"), "word")).getField("word").alias("word")
-    return spellings.groupBy("lang", "stem").agg(commonest_spelling, *sums)
+def _commonest(counts: Rows, add_up: Callable[[Batches], pa.Table], per_language: int, parts: int) -> pa.Table:
+    """A stem is summed in one partition, and only each partition's commonest go on, so none holds a whole language."""
+    grouped = counts.group(partial(hash_columns, ["lang", "stem"]), parts)
+    return grouped.reduce(partial(_top_of_part, add_up, per_language), partial(_top, per_language), _MOST_TOPS_AT_ONCE)
 
 
-def _commonest(counts: DataFrame, per_language: int) -> DataFrame:
-    rank = F.row_number().over(Window.partitionBy("lang").orderBy(F.col("count").desc(), "stem"))
-    return counts.withColumn("rank", rank).where(F.col("rank") <= per_language)
+def _top_of_part(add_up: Callable[[Batches], pa.Table], per_language: int, _: int, batches: Batches) -> pa.Table:
+    return _top(per_language, add_up(batches))
+
+
+def _top(per_language: int, *counts: pa.Table) -> pa.Table:
+    ranked = pa.concat_tables(counts).sort_by([("lang", "ascending"), ("count", "descending"), ("stem", "ascending")])
+    return ranked.filter(run_ranks(ranked, "lang") < per_language)
+
+
+def _sum_frequencies(batches: Batches) -> pa.Table:
+    sums = pa.Table.from_batches(batches, _FREQUENCIES).group_by(["lang", "stem"], use_threads=False)
+    return sums.aggregate([("count", "sum")]).rename_columns({"count_sum": "count"})
+
+
+def _sum_spellings(batches: Batches) -> pa.Table:
+    """A row of WORD_COUNTS for each stem, with its commonest spelling."""
+    sums, names = [("count", "sum"), ("posts", "sum")], {"count_sum": "count", "posts_sum": "posts"}
+    spellings = pa.Table.from_batches(batches, WORD_COUNTS).group_by(["lang", "stem", "word"], use_threads=False)
+    ranked = spellings.aggregate(sums).rename_columns(names).sort_by([("count", "descending"), ("word", "ascending")])
+    stems = ranked.group_by(["lang", "stem"], use_threads=False).aggregate([("word", "first"), *sums])
+    return stems.rename_columns(names | {"word_first": "word"}).select(WORD_COUNTS.names)
 
 
 def _analysis_file(posts: StoredPosts, part: int) -> Location:
@@ -120,5 +135,5 @@ def _analyse_part(posts: StoredPosts, analyzer: Analyzer, limit: float | None, p
 
 def _count_part(posts: StoredPosts, count: Callable[[pa.ListArray], pa.Table], part: int) -> Batches:
     words = (analysis["words"].filter(fitted) for _, analysis, fitted in fitted_batches(posts, part))
-    while some := list(islice(words, _BATCHES_PER_SUM)):  # the fewer rows Spark gets, the better
+    while some := list(islice(words, _BATCHES_PER_SUM)):  # the fewer rows are shuffled, the better
         yield from count(pa.concat_arrays(some)).to_batches()

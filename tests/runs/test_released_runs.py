@@ -32,7 +32,7 @@ def test_its_tables_read_and_its_model_scores_as_it_did(folder):
 
 
 @pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
-def test_it_serves_as_the_previous_run(spark, folder, tmp_path):
+def test_it_serves_as_the_previous_run(folder, tmp_path):
     flags = [*write_posts(tmp_path, planted_posts()), *write_dictionary(tmp_path), "--topics", 3, "--sweeps", 20]
     succeed("train", *flags, "--previous", folder, "--output", tmp_path / "run")
     assert manifest(tmp_path / "run")["topics_by_status"]["continued"] == 3

@@ -13,7 +13,7 @@ import pytest
 from pyspark import SparkConf
 from pyspark.java_gateway import launch_gateway
 
-from mtm.commands import job
+from mtm.commands import job, sources
 from mtm.runs.checkpoints import Checkpoints
 from mtm.storage import Location
 from tests.commands import manifest, mtm, refusal, results, snapshot, succeed
@@ -76,8 +76,8 @@ def remains(command, lent_jvm, tmp_path_factory):
 
 
 @pytest.fixture
-def no_spark(monkeypatch):
-    monkeypatch.setattr(job, "spark_session", lambda *_: pytest.fail("Spark was started"))
+def no_engine(monkeypatch):
+    monkeypatch.setattr(sources, "start_engine", lambda *_: pytest.fail("an engine was started"))
 
 
 def begun(log):
@@ -111,7 +111,7 @@ def test_sampling_goes_on_from_its_last_saved_round(remains, undisturbed):
     assert saved["state"].sweep == 10 and len(manifest(undisturbed)["likelihood"]) == 4
 
 
-def test_an_unfinished_job_is_neither_replaced_nor_mixed_with_another(remains, command, tmp_path, no_spark):
+def test_an_unfinished_job_is_neither_replaced_nor_mixed_with_another(remains, command, tmp_path, no_engine):
     run = shutil.copytree(remains["sample", "SIGKILL"][0], tmp_path / "run")
     before = snapshot(run)
     assert "pass --resume" in refusal(*(flag for flag in command if flag != "--resume"), "--output", run)
@@ -120,7 +120,7 @@ def test_an_unfinished_job_is_neither_replaced_nor_mixed_with_another(remains, c
     assert snapshot(run) == before
 
 
-def test_a_finished_run_is_left_alone(undisturbed, command, no_spark):
+def test_a_finished_run_is_left_alone(undisturbed, command, no_engine):
     before = snapshot(undisturbed)
     assert succeed(*command, "--output", undisturbed).out.startswith("topic")
     assert "the setting topics changed from 4 to 5" in refusal(*command, "--output", undisturbed, "--topics", 5)
@@ -128,7 +128,7 @@ def test_a_finished_run_is_left_alone(undisturbed, command, no_spark):
 
 
 @pytest.mark.parametrize("name, kind", [("posts.jsonl", "the input"), ("en-es.tsv", "the en-es dictionary")])
-def test_a_changed_file_is_named_and_a_touched_one_passes(undisturbed, command, no_spark, name, kind):
+def test_a_changed_file_is_named_and_a_touched_one_passes(undisturbed, command, no_engine, name, kind):
     file = command[2].with_name(name)
     content = file.read_bytes()
     try:

@@ -10,7 +10,7 @@ from mtm.text.analyzer import Analyzer
 from mtm.text.language.guessers import CommonWords, _letter_model
 from mtm.text.profile import LanguageProfile, needs_counts
 from mtm.text.words.frequencies import read_frequencies, unpack_frequencies
-from scripts.bench_languages import read, tagging_scores
+from scripts.benchmarks.bench_languages import read, tagging_scores
 from tests.text.samples import SAMPLES, UNLISTED, analyzer
 
 TEXTS = {lang: sample[0] for lang, sample in SAMPLES.items()} | UNLISTED

@@ -5,13 +5,12 @@ from functools import partial
 from itertools import chain
 
 import pyarrow as pa
-from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from mtm.config.input import InputSettings
-from mtm.engine.spark.tasks import Batches
+from mtm.engine.base import Batches
+from mtm.engine.spark.engine import SparkEngine, SparkRows
 from mtm.errors import UserError
 from mtm.read.builder import PostBuilder, required_columns, table_columns
 from mtm.read.files import InputFile
@@ -48,26 +47,25 @@ def check_frame(frame: DataFrame, settings: InputSettings) -> None:
     require_columns(frame, [table_columns(settings)[0], *required_columns(settings)])
 
 
-def count_frame_partitions(frame: DataFrame) -> int:
-    posts, cores = frame.count(), frame.sparkSession.sparkContext.defaultParallelism
-    return max(min(cores, posts // _POSTS_FOR_ALL_CORES + 1), posts // _POSTS_PER_TASK)
+def count_frame_partitions(engine: SparkEngine, frame: DataFrame) -> int:
+    posts = frame.count()
+    return max(min(engine.cores, posts // _POSTS_FOR_ALL_CORES + 1), posts // _POSTS_PER_TASK)
 
 
-def frame_records(frame: DataFrame, settings: InputSettings) -> DataFrame:
+def frame_records(engine: SparkEngine, frame: DataFrame, settings: InputSettings) -> SparkRows:
+    """Their partitions are the DataFrame's own, whose number is unknown: group them before all else."""
     wanted = column_names(table_columns(settings))
     columns = [_named(name) for name in frame.columns if fold_name(name) in wanted]
     rows = frame.select(F.struct(*columns).alias("row"))  # mapInArrow takes a dot in a column's name for a path
-    return rows.mapInArrow(partial(_read, settings), from_arrow_schema(RECORD_SCHEMA))
+    return SparkRows(engine, rows, partial(_read, settings), 0, RECORD_SCHEMA)
 
 
 def _named(name: str) -> Column:
     return F.col("`" + name.replace("`", "``") + "`")
 
 
-def _read(settings: InputSettings, batches: Batches) -> Batches:
-    context = TaskContext.get()
-    assert context is not None
-    source, window = InputFile(f"partition {context.partitionId()}", Location.of("/"), 0), Window.of(settings)
+def _read(settings: InputSettings, number: int, batches: Batches) -> Batches:
+    source, window = InputFile(f"partition {number}", Location.of("/"), 0), Window.of(settings)
     # A partition's number is no part of a post's identity.
     builder = PostBuilder(source, settings.model_copy(update={"prefix_ids": False}), None, settings.date_order)
     rows = (batch_records(pa.RecordBatch.from_struct_array(batch["row"])) for batch in batches)

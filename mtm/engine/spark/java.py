@@ -39,7 +39,7 @@ def require_java() -> None:
     raise UserError(
         f"Spark needs Java {OLDEST_JAVA} or later, but {' and '.join(faults)}: install it (for example "
         f"`apt install default-jre-headless` or `conda install -c conda-forge openjdk={OLDEST_JAVA}`) "
-        "or set JAVA_HOME to its folder."
+        "or set JAVA_HOME to its folder. On one machine, --engine local needs no Java."
     )
 
 

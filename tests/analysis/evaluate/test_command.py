@@ -107,7 +107,7 @@ def test_help_loads_no_heavy_library():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
-def test_a_trained_run_has_its_own_translations(spark, tmp_path, capsys):
+def test_a_trained_run_has_its_own_translations(tmp_path, capsys):
     assert main(["demo", "--output", str(tmp_path / "run"), "--sweeps", "50"]) == 0
     capsys.readouterr()
     assert main(["evaluate", "--run", str(tmp_path / "run"), "--json"]) == 0

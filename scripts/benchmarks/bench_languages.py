@@ -1,6 +1,6 @@
 """Measure language identification, word tagging and the speed of tokenising.
 
-    python scripts/bench_languages.py DATA [tagging] [monolingual] [identification] [speed]
+    python scripts/benchmarks/bench_languages.py DATA [tagging] [monolingual] [identification] [speed]
 
 DATA holds `social/NAME/{train,test}.parquet` and `corpora/NAME/en-XX_test.parquet`. The tables are Markdown.
 """

@@ -1,7 +1,7 @@
-"""Time per added sweep on one core, Spark's overhead included. Run it on an idle machine.
+"""Time per added sweep on one core, the engine's overhead included. Run it on an idle machine.
 
-python scripts/bench_speed.py peer      mtm's lda beside tomotopy, on the same tokens
-python scripts/bench_speed.py models    each model beside mtm's lda
+python scripts/benchmarks/bench_speed.py peer      mtm's lda beside tomotopy, on the same tokens
+python scripts/benchmarks/bench_speed.py models    each model beside mtm's lda
 """
 
 import argparse
@@ -21,7 +21,6 @@ from tabulate import tabulate
 from mtm.commands.job import Job
 from mtm.config import resolve_config
 from mtm.corpus.shard import Shard
-from mtm.engine.spark.session import spark_session
 from mtm.runs.run import Run
 from mtm.stages.corpus import prepare_corpus
 from mtm.stages.sampling import Chain
@@ -37,7 +36,7 @@ def time_per_sweep(short: float, long: float, added: int) -> float:
 
 
 def mtm_lda(posts: Path, topics: int, sweeps: int, output: Path) -> Run:
-    flags = f"--model lda --shards 1 --master local[1] --topics {topics} --sweeps {sweeps} --overwrite".split()
+    flags = f"--model lda --shards 1 --engine local --topics {topics} --sweeps {sweeps} --overwrite".split()
     flags += ["--set", "documents.max_flood_share=1"]  # so that the peer's tokens follow from the posts alone
     flags += ["--set", f"sampler.warm_sweeps={WARM_SWEEPS}", "--input", str(posts), "--output", str(output)]
     subprocess.run([sys.executable, "-m", "mtm", "train", *flags], check=True, capture_output=True)
@@ -100,14 +99,14 @@ def model_costs(model: str, posts: Path, lang: str, output: Path, added: int) ->
     settings |= {"output": str(output), "sampler.warm_sweeps": WARM_SWEEPS}
     job = Job.plan("train", resolve_config(settings), overwrite=True)
     dictionaries = job.read_dictionaries()
-    with job.running(None) as (records, parts):
-        corpus = prepare_corpus(records, parts, dictionaries, job.config, job.output, job.progress)
+    with job.running() as (records, parts):
+        corpus = prepare_corpus(job.engine, records, parts, dictionaries, job.config, job.output, job.progress)
         for topics in TOPICS:
             seconds = []
             for sweeps in (5, SHORT_RUN, SHORT_RUN + added):  # the first only loads the kernels
                 config = resolve_config(settings, {"topics": topics, "sweeps": sweeps})
                 language = corpus.vocabulary.language
-                chain = Chain.start(records.sparkSession, corpus.links, language, corpus.translations, config)
+                chain = Chain.start(job.engine, corpus.links, language, corpus.translations, config)
                 started = time.perf_counter()
                 list(chain.run())
                 seconds.append(time.perf_counter() - started)
@@ -117,19 +116,18 @@ def model_costs(model: str, posts: Path, lang: str, output: Path, added: int) ->
 def beside_lda(folder: Path, added: int) -> Iterator[dict[str, Any]]:
     pq.write_table(tweets(), folder / "tweets.parquet")
     corpora = (("ted en-zh", corpus_file("ted", "zh", "train_inco"), "zh"), ("tweets", folder / "tweets.parquet", "es"))
-    with spark_session("speed", "local[1]"):
-        for name, posts, lang in corpora:
-            lda: dict[int, float] = {}
-            for model in ("lda", "softlink", "joint", "voclink"):
-                for topics, cost, size in model_costs(model, posts, lang, folder / "run", added):
-                    yield {
-                        "data": name,
-                        "model": model,
-                        "topics": topics,
-                        "ns a token": cost,
-                        "over lda": cost / lda.setdefault(topics, cost),
-                        "bytes a token": size,
-                    }
+    for name, posts, lang in corpora:
+        lda: dict[int, float] = {}
+        for model in ("lda", "softlink", "joint", "voclink"):
+            for topics, cost, size in model_costs(model, posts, lang, folder / "run", added):
+                yield {
+                    "data": name,
+                    "model": model,
+                    "topics": topics,
+                    "ns a token": cost,
+                    "over lda": cost / lda.setdefault(topics, cost),
+                    "bytes a token": size,
+                }
 
 
 def main() -> None:

@@ -40,7 +40,7 @@ def write_records(file, records):
 
 
 @pytest.fixture(scope="module")
-def run(spark, tmp_path_factory):
+def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("posts")
     flags = ["--input", write_records(folder / "posts.jsonl", RECORDS), *write_dictionary(folder), "--write-tokens"]
     flags += ["--topics", SUBJECTS, "--sweeps", 50, "--keep-columns", "user,pair", "--output", folder / "run"]

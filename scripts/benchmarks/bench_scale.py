@@ -1,8 +1,8 @@
 """How time, memory and disk grow with the posts and the sweeps. Run it on an idle machine with two cores or more.
 
-python scripts/bench_scale.py links   mtm link on 200,000 and 1.6 million generated posts
-python scripts/bench_scale.py train   the default model on 300,000 and 3 million, and one core against two
-python scripts/bench_scale.py long    5,000 sweeps; and a run that is killed at 70% and resumed
+python scripts/benchmarks/bench_scale.py links   mtm link on 200,000 and 1.6 million generated posts
+python scripts/benchmarks/bench_scale.py train   the default model on 300,000 and 3 million, and one core against two
+python scripts/benchmarks/bench_scale.py long    5,000 sweeps; and a run that is killed at 70% and resumed
 """
 
 import argparse

@@ -1,8 +1,8 @@
 """What analysts get, on real posts. With --keep, the runs and their reports stay in that folder.
 
-python scripts/bench_analyst.py bursts   whether each disaster of crisislex_t6 is flagged at its time
-python scripts/bench_analyst.py seeds    how well English seed words find massive's Spanish and Chinese weather requests
-python scripts/bench_analyst.py report   the report's share of a run on the tweets
+python scripts/benchmarks/bench_analyst.py bursts   whether each disaster of crisislex_t6 is flagged at its time
+python scripts/benchmarks/bench_analyst.py seeds    how well English seed words find massive's weather requests
+python scripts/benchmarks/bench_analyst.py report   the report's share of a run on the tweets
 """
 
 import argparse
@@ -23,7 +23,6 @@ from tabulate import tabulate
 import mtm
 from mtm.commands.train import train
 from mtm.config import resolve_config
-from mtm.engine.spark.session import spark_session
 
 SEED_LISTS = ("weather,rain,temperature", "weather,rain,forecast", "rain,snow,sunny")
 
@@ -89,7 +88,7 @@ def main() -> None:
     parser.add_argument("experiments", nargs="+", choices=experiments)
     parser.add_argument("--keep", type=Path, metavar="FOLDER")
     args = parser.parse_args()
-    with spark_session("analyst"), tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         (folder := args.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
         for name in args.experiments:
             print(tabulate(experiments[name](folder), "keys", "github", floatfmt=".3f"), end="\n\n", flush=True)

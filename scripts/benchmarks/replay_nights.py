@@ -1,6 +1,6 @@
 """Replay dated tweets as nightly runs, each with the last as --previous, beside independent runs matched afterwards.
 
-python scripts/replay_nights.py [news] [disasters] [spam]
+python scripts/benchmarks/replay_nights.py [news] [disasters] [spam]
 """
 
 import argparse
@@ -22,7 +22,6 @@ from scipy.optimize import linear_sum_assignment
 
 from mtm.commands.train import train
 from mtm.config import parse_assignment, resolve_config
-from mtm.engine.spark.session import spark_session
 from mtm.runs.run import Run
 
 TOP, SHARED = 10, 4  # two topics have one meaning if this many of their top words are the same
@@ -174,9 +173,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("experiments", nargs="*")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--master", default="local[*]")
     args = parser.parse_args()
-    with spark_session("nights", args.master), tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         for name in args.experiments or experiments:
             print(f"\n{name}", flush=True)
             experiments[name](Nights(Path(folder), dict(map(parse_assignment, args.set))))

@@ -11,7 +11,7 @@ from pathlib import Path
 import rerun_hao_paul
 from harness import DATA
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 PAPERS = {"hao-paul": "rerun_hao_paul", "peng": "rerun_peng"}
 
 

@@ -17,8 +17,6 @@ from tests.planted import (
     write_posts,
 )
 
-pytestmark = pytest.mark.usefixtures("spark")
-
 POSTS = planted_posts(each=24)
 PAIRS = {*translations(), *((other, word) for word, other in translations())}
 AS_WRITTEN = {"text.stem": False, "vocabulary.min_count": 1, "links.max_per_document": 100}

@@ -1,7 +1,7 @@
 """mtm's lda beside other modellers, on the same tokens. Run it on an idle machine, with `mallet` on PATH.
 
-python scripts/bench_peers.py sweeps        time per sweep at 500 and 1,000 topics, on one core
-python scripts/bench_peers.py convergence   time to each peer's held-out perplexity, on one core and on two
+python scripts/benchmarks/bench_peers.py sweeps        time per sweep at 500 and 1,000 topics, on one core
+python scripts/benchmarks/bench_peers.py convergence   time to each peer's held-out perplexity, on one core and on two
 """
 
 import argparse
@@ -39,20 +39,19 @@ MTM_SWEEPS = (5, 10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 400, 600, 800, 1600
 
 def per_sweep(folder: Path) -> Iterator[dict[str, Any]]:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    with spark_session("peers", "local[1]"):
-        corpus = Corpus.of(english_ted(), folder, held_out=0)
-        for topics in (500, 1000):
-            peers.mtm_lda(corpus, topics, 10, 1)  # loads the kernels
-            seconds = {}
-            for name, fit, short, long in (
-                ("mtm", peers.mtm_lda, 100, 400),
-                ("tomotopy", peers.tomotopy_lda, 5, 25),
-                ("MALLET", peers.mallet, 100, 200),
-            ):
-                first, second = (fit(corpus, topics, sweeps, 1).seconds for sweeps in (short, long))
-                seconds[name] = (second - first) / (long - short)
-            speeds = {f"{name}, M tokens/s": corpus.tokens / time / 1e6 for name, time in seconds.items()}
-            yield {"topics": topics} | speeds | {f"over {n}": seconds[n] / seconds["mtm"] for n in list(seconds)[1:]}
+    corpus = Corpus.of(english_ted(), folder, held_out=0)
+    for topics in (500, 1000):
+        peers.mtm_lda(corpus, topics, 10, 1)  # loads the kernels
+        seconds = {}
+        for name, fit, short, long in (
+            ("mtm", peers.mtm_lda, 100, 400),
+            ("tomotopy", peers.tomotopy_lda, 5, 25),
+            ("MALLET", peers.mallet, 100, 200),
+        ):
+            first, second = (fit(corpus, topics, sweeps, 1).seconds for sweeps in (short, long))
+            seconds[name] = (second - first) / (long - short)
+        speeds = {f"{name}, M tokens/s": corpus.tokens / time / 1e6 for name, time in seconds.items()}
+        yield {"topics": topics} | speeds | {f"over {n}": seconds[n] / seconds["mtm"] for n in list(seconds)[1:]}
 
 
 def level_off(name: str, corpus: Corpus, cores: int) -> tuple[int, Fit, bool]:

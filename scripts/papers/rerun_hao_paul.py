@@ -20,7 +20,6 @@ from mtm.analysis.evaluate.coherence import cnpmi
 from mtm.analysis.evaluate.sample import Sample, read_sample
 from mtm.config import resolve_config
 from mtm.config.input import InputSettings
-from mtm.engine.spark.session import spark_session
 from mtm.model.fitted import Model
 from mtm.read.dictionaries import read_dictionary
 from mtm.text.analyzer import Analyzer
@@ -206,7 +205,7 @@ def settings_of(trial: Trial, pair: LanguagePair, seed: int, scale: Scale) -> di
 
 def run(results_folder: Path, scale: Scale = QUICK) -> None:
     results = Results(results_folder / RESULTS)
-    with spark_session("Hao & Paul", "local[1]"), tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         pairs = {lang: LanguagePair(lang, scale.documents, Path(folder)) for lang in CORPORA}
         runs = list(schedule(scale))
         for number, (trial, lang, seed) in enumerate(runs, 1):

@@ -61,7 +61,7 @@ def recount(chain):
 
 
 @pytest.fixture(scope="module", params=MODELS)
-def trained(request, spark, tmp_path_factory):
+def trained(request, tmp_path_factory):
     folder, rounds, run = tmp_path_factory.mktemp("model"), [], Chain.run
 
     def watched(chain):
@@ -91,7 +91,7 @@ def test_counts_equal_the_assignments_after_every_round(trained):
 def test_theta_repeats_across_input_order_files_and_partitions(trained, tmp_path, monkeypatch):
     shuffled = random.Random(1).sample(POSTS, len(POSTS))
     files = [write_jsonl(tmp_path / "in" / f"{part}.jsonl", shuffled[part::3]) for part in range(3)]
-    monkeypatch.setattr(reading, "_BYTES_FOR_ALL_CORES", 1)
+    monkeypatch.setattr(reading, "_BYTES_PER_TASK", sum(file.stat().st_size for file in files) // 3)
     succeed("train", "--input", *files, *trained.flags, "--output", tmp_path / "run")
     assert len(list((tmp_path / "run/doc_topics").iterdir())) > len(list((trained.folder / "doc_topics").iterdir()))
     assert theta_bytes(tmp_path / "run") == theta_bytes(trained.folder)
@@ -110,7 +110,7 @@ def test_infer_equals_train(trained, tmp_path):
     assert snapshot(trained.folder) == before
 
 
-def test_a_post_is_scored_by_itself_and_without_spark(trained):
+def test_a_post_is_scored_by_itself(trained):
     model, expected = Run.open(str(trained.folder)).model, theta_bytes(trained.folder)
     for post in POSTS[::13]:
         texts = [post["text"]]
@@ -118,13 +118,12 @@ def test_a_post_is_scored_by_itself_and_without_spark(trained):
         assert theta.tobytes() == expected[post["id"]]
 
 
-def test_the_run_folder_keeps_the_contract(trained, spark):
+def test_the_run_folder_keeps_the_contract(trained):
     names = {child.name for child in trained.folder.iterdir()}
     assert names == {"report.html", "_SUCCESS", "run.json", "model", *CONTRACT}
     for table, columns in CONTRACT.items():
         assert columns <= set(pq.read_table(trained.folder / table).column_names)
     assert {file.suffix for file in (trained.folder / "model").iterdir()} == {".json", ".parquet"}
-    assert spark.read.parquet(str(trained.folder / "doc_topics")).count() == len(POSTS)
 
     facts = manifest(trained.folder)
     assert facts["format_version"] == 1 and {"spark", "numba", "mtm"} <= set(facts["versions"])

@@ -150,7 +150,7 @@ def test_a_seeded_topic_keeps_its_new_label_through_a_quiet_night(eventful, tmp_
     assert "no seed word of" in refusal("train", *inputs, *flags, "--output", tmp_path / "c")
 
 
-def test_tune_prefers_the_planted_number_of_topics(spark, tmp_path):
+def test_tune_prefers_the_planted_number_of_topics(tmp_path):
     flags = [
         *write_posts(tmp_path, planted_posts(each=300)),
         *write_dictionary(tmp_path),

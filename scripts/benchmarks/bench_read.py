@@ -1,6 +1,6 @@
 """Compare reading and tokenising with the simplest script that does the same, and measure memory by file size.
 
-    python scripts/bench_read.py DATA
+    python scripts/benchmarks/bench_read.py DATA
 
 DATA holds `social/NAME/train.parquet`. Times are CPU time, on one core. The tables are Markdown.
 """

@@ -1,6 +1,6 @@
 """Any number of distinct English and Spanish posts, made from the shared tweets.
 
-python scripts/large_corpus.py FOLDER POSTS
+python scripts/benchmarks/large_corpus.py FOLDER POSTS
 
 A post joins short runs of words from several tweets that share one word, so it has a subject and is a near-copy of
 none. Some posts end in a coined hashtag from an endless Zipf distribution: a few are viral, and new ones keep coming.

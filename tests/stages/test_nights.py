@@ -5,12 +5,10 @@ import shutil
 
 import pytest
 
-from mtm.engine.spark import memory
+from mtm.engine import memory
 from mtm.stages import reading
 from tests.commands import by_id, manifest, refusal, rows, succeed, theta_bytes, write_jsonl
 from tests.planted import QUICK_MIXING, SUBJECT_OF, planted_posts, write_dictionary, write_posts
-
-pytestmark = pytest.mark.usefixtures("spark")
 
 FLOOD = "lava crater magma ash eruption volcano smoke"
 
@@ -32,7 +30,7 @@ def column(run, name):
 
 
 @pytest.fixture(scope="module")
-def first(spark, tmp_path_factory):
+def first(tmp_path_factory):
     return night(tmp_path_factory.mktemp("first"), planted_posts())
 
 
@@ -79,9 +77,9 @@ def test_the_number_of_topics_may_change(first, tmp_path, topics, statuses):
 def test_a_flood_is_thinned_alike_on_any_partitions_and_still_scored(tmp_path, monkeypatch):
     flood = [{"id": f"bot{n}", "lang": "en", "text": f"{FLOOD} @user{n % 900} {n % 900}"} for n in range(1000)]
     runs = []
-    for bytes_a_core in (2**30, 1):
-        monkeypatch.setattr(reading, "_BYTES_FOR_ALL_CORES", bytes_a_core)
-        runs.append(night(tmp_path / str(bytes_a_core), planted_posts() + flood))
+    for bytes_a_task in (2**30, 2**15):
+        monkeypatch.setattr(reading, "_BYTES_PER_TASK", bytes_a_task)
+        runs.append(night(tmp_path / str(bytes_a_task), planted_posts() + flood))
     counts = manifest(runs[0])["counts"]
     assert counts["copies"] == 100 and 820 < counts["near_copies"] < 880
     assert counts["documents"] == 120 + 900 - counts["near_copies"]
@@ -122,19 +120,3 @@ def test_what_cannot_fit_in_memory_is_refused_before_sampling(tmp_path, monkeypa
     monkeypatch.setattr(memory, "machine_memory", lambda: 410 * 2**20)
     flags = [*write_posts(tmp_path, planted_posts()), "--output", tmp_path / "run", "--topics", 10_000]
     assert "on the driver, and has 0.4 GB: lower --topics or vocabulary.max_words" in refusal("train", *flags)
-
-
-@pytest.mark.parametrize(
-    "master, settings, megabytes",
-    [
-        ("yarn", {}, 384),
-        ("yarn", {"spark.executor.memory": "10g"}, 1024),
-        ("k8s://https://host", {"spark.executor.memory": "10g"}, 4096),
-        ("yarn", {"spark.executor.memoryOverhead": "3000"}, 3000),
-        ("spark://host", {"spark.executor.pyspark.memory": "2g"}, 2048),
-        ("spark://host", {"spark.executor.memoryOverhead": "2g"}, None),
-    ],
-)
-def test_python_gets_what_the_cluster_manager_leaves_it(spark, master, settings, megabytes):
-    allowance = memory.python_allowance(master, settings, spark.sparkContext._jvm)
-    assert (allowance and allowance[0] >> 20) == megabytes

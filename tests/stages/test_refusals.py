@@ -9,8 +9,6 @@ from mtm.stages import shards
 from tests.commands import manifest, refusal, snapshot, succeed
 from tests.planted import planted_posts, translations, write_dictionary, write_posts
 
-pytestmark = pytest.mark.usefixtures("spark")
-
 POSTS = planted_posts(each=30)
 QUICK = ["--model", "lda", "--topics", 2, "--sweeps", 1]
 
@@ -62,7 +60,7 @@ def test_a_mistake_found_in_a_task(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def original(spark, tmp_path_factory):
+def original(tmp_path_factory):
     folder = tmp_path_factory.mktemp("original")
     succeed("train", *write_posts(folder, POSTS), *QUICK, "--write-tokens", "--output", folder / "run")
     return folder / "run"

@@ -18,8 +18,6 @@ from tests.planted import (
     write_posts,
 )
 
-pytestmark = pytest.mark.usefixtures("spark")
-
 
 def train(folder, posts, *flags, settings=None):
     flags = [

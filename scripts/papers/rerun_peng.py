@@ -15,7 +15,6 @@ from mtm.analysis.evaluate.switching.posts import read_posts
 from mtm.analysis.evaluate.switching.word_languages import word_language_scores
 from mtm.config.input import InputSettings
 from mtm.config.text import LanguageSettings, TextSettings
-from mtm.engine.spark.session import spark_session
 from mtm.read.dictionaries import read_dictionary
 from mtm.read.records import Post
 from mtm.text.analyzer import Analyzer
@@ -101,12 +100,11 @@ def run(results_folder: Path) -> None:
         for value in values
         for corpus in CORPORA
     ]
-    with spark_session("Peng et al.", "local[1]"):
-        for number, (measure, trial) in enumerate(trials, 1):
-            key = trial | {"measure": measure.__name__, "sweeps": SWEEPS}
-            if not results.find(**key):
-                results.add(**key, **measure(**trial))
-                print(f"{number}/{len(trials)}", *key.values(), file=sys.stderr)
+    for number, (measure, trial) in enumerate(trials, 1):
+        key = trial | {"measure": measure.__name__, "sweeps": SWEEPS}
+        if not results.find(**key):
+            results.add(**key, **measure(**trial))
+            print(f"{number}/{len(trials)}", *key.values(), file=sys.stderr)
 
 
 def plot(results_folder: Path, docs_folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""What the benchmarks and the papers' rerun share: real runs on one Spark session, and the shared corpora."""
+"""What the benchmarks and the papers' rerun share: real runs, and the shared corpora."""
 
 import json
 import runpy
@@ -17,7 +17,7 @@ from mtm.config import resolve_config
 from mtm.runs.post_tables import theta_columns
 from mtm.runs.run import Run
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+SHARED = Path(__file__).resolve().parents[3] / "shared"
 DATA = SHARED / "data"
 
 
@@ -43,10 +43,10 @@ def tweets() -> pa.Table:
 
 
 @contextmanager
-def trained(settings: Mapping[str, Any]) -> Iterator[Run]:
-    """A run with these dotted settings, in a folder that is removed afterwards. It uses the running Spark session."""
+def trained(settings: Mapping[str, Any], master: str | None = None) -> Iterator[Run]:
+    """A run with these dotted settings, in a folder that is removed afterwards. A `master` means Spark."""
     with tempfile.TemporaryDirectory() as folder:
-        train(resolve_config(settings, {"output": folder}))
+        train(resolve_config(settings, {"output": folder}), master=master)
         yield Run.open(folder)
 
 

@@ -10,7 +10,7 @@ from tests.planted import planted_posts, subjects_of_topics, write_dictionary, w
 
 
 @pytest.mark.parametrize("model", ["joint", "softlink+voclink", "cslda"])
-def test_counts_hold_and_topics_keep_to_one_subject(model, spark, tmp_path, monkeypatch):
+def test_counts_hold_and_topics_keep_to_one_subject(model, tmp_path, monkeypatch):
     run, sizes = Chain.run, []
 
     def watched(chain):

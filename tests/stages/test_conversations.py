@@ -27,7 +27,7 @@ POSTS = [
 
 
 @pytest.fixture(scope="module")
-def run(spark, tmp_path_factory):
+def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("conversations")
     flags = [*write_posts(folder, [*POSTS, POSTS[1]]), "--parent-column", "parent", "--output", folder / "run"]
     settings = {"documents.unit": "conversation", "documents.max_posts": CAP, "sampler.exchange_every": 50}

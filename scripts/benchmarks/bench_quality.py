@@ -1,6 +1,6 @@
 """Transfer F1 and retrieval MRR of real runs on the shared corpora, by the shared tools/score.py.
 
-python scripts/bench_quality.py [EXPERIMENT...]
+python scripts/benchmarks/bench_quality.py [EXPERIMENT...]
 """
 
 import argparse
@@ -18,7 +18,6 @@ from harness import DATA, Results, corpus_file, muse, score_tool, trained, trans
 from tabulate import tabulate
 
 from mtm.analysis.evaluate.coherence import cnpmi
-from mtm.engine.spark.session import spark_session
 from mtm.runs.run import Run
 
 SEEDS = (1, 2, 3)
@@ -124,10 +123,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiments", nargs="*", help=f"default: all of {', '.join(experiments)}, languages")
     parser.add_argument("--results", type=Path, default=Path("out/quality.jsonl"), help="figures found here are kept")
-    parser.add_argument("--master", default="local[*]")
     args = parser.parse_args()
     results = Results(args.results)
-    with spark_session("quality", args.master), tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         for experiment in args.experiments or [*experiments, "languages"]:
             if experiment == "languages":
                 six_languages(Path(folder), results, SEEDS[:2])

@@ -1,0 +1,111 @@
+"""Where a job's posts come from: files, an Arrow table or a Spark DataFrame. That also decides the engine."""
+
+import hashlib
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, Union
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from mtm.config import Config
+from mtm.config.input import InputSettings
+from mtm.engine.base import Engine, Rows
+from mtm.engine.choice import choose_engine, start_engine
+from mtm.errors import UserError
+from mtm.read.files import InputFile
+from mtm.read.posts import plan_splits, split_files
+from mtm.stages.reading import count_partitions, read_records
+from mtm.storage import Location
+
+if TYPE_CHECKING:
+    from mtm.engine.spark.frames import DataFrame
+
+Frame = Union[pa.Table, "DataFrame"]
+
+_TABLE = "the table"
+_ROWS_PER_GROUP = 50_000
+
+
+class Source:
+    engine_name: str
+    size = 0  # stored bytes
+    master: str | None = None
+
+    def __init__(self, settings: InputSettings) -> None:
+        self.settings = settings
+        self.files: list[InputFile] = []
+        self.stamps: dict[str, list[Any]] = {}  # for the fingerprint, of what is not in files
+
+    def start_engine(self, title: str, work: Location) -> AbstractContextManager[Engine]:
+        return start_engine(self.engine_name, title, self.master, self.size, work)
+
+    def read(self, engine: Engine, work: Location) -> tuple[Rows, int]:
+        """The records, and a number of partitions for them."""
+        raise NotImplementedError
+
+
+def source_of(config: Config, frame: Frame | None, engine: str, master: str | None) -> Source:
+    if frame is None:
+        return _Files(config, engine, master)
+    if isinstance(frame, pa.Table):
+        return _Table(frame, config.input, engine, master)
+    return _SparkFrame(frame, config.input, engine)
+
+
+class _Files(Source):
+    def __init__(self, config: Config, engine: str, master: str | None) -> None:
+        super().__init__(config.input)
+        self._splits = plan_splits(config.inputs, config.input)
+        self.files = list({split.file: split.source for split in self._splits}.values())
+        self.size, self.master = sum(split.size for split in self._splits), master
+        self.engine_name = choose_engine(engine, master, self.size)
+
+    def read(self, engine: Engine, work: Location) -> tuple[Rows, int]:
+        return read_records(engine, self._splits, self.settings), count_partitions(engine, self._splits)
+
+
+class _Table(Source):
+    """It becomes a Parquet file in the work folder, so one reader serves both."""
+
+    def __init__(self, table: pa.Table, settings: InputSettings, engine: str, master: str | None) -> None:
+        super().__init__(settings.model_copy(update={"prefix_ids": False}))
+        self.engine_name, self.master = choose_engine(engine, master, in_memory=True), master
+        content = pa.BufferOutputStream()
+        try:
+            pq.write_table(table, content, row_group_size=_ROWS_PER_GROUP, compression="zstd")
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
+            raise UserError(f"a column of the table cannot be read ({error}): leave it out") from None
+        self._content = content.getvalue()
+        self.size = self._content.size
+        self.stamps = {_TABLE: [self.size, hashlib.sha256(self._content).hexdigest()[:32]]}
+
+    def read(self, engine: Engine, work: Location) -> tuple[Rows, int]:
+        (work / "table.parquet").write_bytes(self._content)
+        # Seen from within the work folder, since folders such as lang=es in an input's path would count as columns.
+        file = Location(fs.SubTreeFileSystem(work.path, work.filesystem), "table.parquet")
+        splits = split_files([InputFile(_TABLE, file, self.size)], self.settings)
+        return read_records(engine, splits, self.settings), count_partitions(engine, splits)
+
+
+class _SparkFrame(Source):
+    engine_name = "spark"
+
+    def __init__(self, frame: "DataFrame", settings: InputSettings, engine: str) -> None:
+        from mtm.engine.spark.engine import SparkEngine
+        from mtm.engine.spark.frames import check_frame
+
+        super().__init__(settings)
+        if engine == "local":
+            raise UserError("a Spark DataFrame is read on Spark: leave the engine to mtm, or give an Arrow table")
+        check_frame(frame, settings)
+        self._frame, self._engine = frame, SparkEngine(frame.sparkSession)
+
+    def start_engine(self, title: str, work: Location) -> AbstractContextManager[Engine]:
+        return nullcontext(self._engine)
+
+    def read(self, engine: Engine, work: Location) -> tuple[Rows, int]:
+        from mtm.engine.spark.frames import count_frame_partitions, frame_records
+
+        records = frame_records(self._engine, self._frame, self.settings)
+        return records, count_frame_partitions(self._engine, self._frame)
