@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from mtm.analysis.search import search_posts
 from mtm.errors import UserError
-from mtm.read.builder import post_language
+from mtm.read.posts import post_language
 from mtm.runs import run as stored
 from mtm.runs.post_tables import score_texts
 from mtm.runs.schemas import TABLES

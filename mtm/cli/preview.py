@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from mtm.config.input import InputSettings
 from mtm.errors import UserError
-from mtm.read.layout import find_layout
-from mtm.read.posts import Split, files_in_window, read_split
+from mtm.read.detect import find_layout
 from mtm.read.records import Post, Reject
+from mtm.read.splits import Split, files_in_window, read_split
 from mtm.read.window import OUTSIDE
 
 if TYPE_CHECKING:

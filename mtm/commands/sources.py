@@ -14,7 +14,7 @@ from mtm.engine.base import Engine, Rows
 from mtm.engine.choice import choose_engine, start_engine
 from mtm.errors import UserError
 from mtm.read.files import InputFile
-from mtm.read.posts import plan_splits, split_files
+from mtm.read.splits import plan_splits, split_files
 from mtm.stages.reading import count_partitions, read_records
 from mtm.storage import Location
 

@@ -1,10 +1,10 @@
 """Expand files, folders, globs and URIs into a list of files."""
 
-import fnmatch
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from urllib.parse import unquote
 
 from pyarrow import fs
@@ -66,7 +66,7 @@ def _expand(pattern: str) -> list[InputFile]:
     if literal.type != fs.FileType.NotFound:
         matches = [literal]
     elif wildcards:
-        matches = list(_glob(filesystem, filesystem.get_file_info(base.path), wildcards))
+        matches = list(_glob(base, wildcards)) if base.is_folder() else []
     else:
         raise UserError(f"{pattern} does not exist; check the path")
     infos = [info for match in matches for info in _files_under(filesystem, match)]
@@ -104,20 +104,32 @@ def _uri_prefix(pattern: str, base: Location) -> str:
     return f"{scheme}://{host if base.path.startswith('/') else ''}"
 
 
-def _glob(filesystem: fs.FileSystem, start: fs.FileInfo, parts: list[str]) -> Iterator[fs.FileInfo]:
-    if not parts:
-        yield start
-        return
-    if start.type != fs.FileType.Directory:
-        return
-    part, rest = parts[0], parts[1:]
-    if part == "**":
-        yield from _glob(filesystem, start, rest)
-    for child in filesystem.get_file_info(fs.FileSelector(start.path)):
-        if child.base_name == part:
-            yield from _glob(filesystem, child, rest)
-        elif _is_data(child) and fnmatch.fnmatchcase(child.base_name, part):
-            yield from _glob(filesystem, child, parts if part == "**" and rest else rest)
+def _glob(base: Location, parts: list[str]) -> Iterator[fs.FileInfo]:
+    """Only folders that may hold a match are listed, since a data lake has very many."""
+    is_match = _matcher([parts])
+    may_hold_match = _matcher([parts[:depth] for depth in range(1, len(parts))])
+    folders = [""]
+    for folder in folders:
+        for child in base.filesystem.get_file_info(fs.FileSelector((base / folder).path if folder else base.path)):
+            path = posixpath.join(folder, child.base_name)
+            if not _is_data(child) and child.base_name not in parts:
+                continue
+            if is_match(path):
+                yield child
+            if child.type == fs.FileType.Directory and may_hold_match(path):
+                folders.append(path)
+
+
+def _matcher(patterns: list[list[str]]) -> Callable[[str], bool]:
+    """A part with brackets also matches a folder or file of that very name."""
+    from wcmatch import glob  # few inputs need it
+
+    def spellings(part: str) -> set[str]:
+        wildcard = part.replace("\\", "\\\\")
+        return {wildcard, glob.escape(part)} if "[" in part else {wildcard}
+
+    globs = ["/".join(spelled) for parts in patterns for spelled in product(*map(spellings, parts))]
+    return glob.compile(globs, flags=glob.GLOBSTAR | glob.DOTGLOB, limit=0).match
 
 
 def _files_under(filesystem: fs.FileSystem, top: fs.FileInfo) -> Iterator[fs.FileInfo]:

@@ -2,10 +2,10 @@
 
 from mtm.errors import UserError, reading
 from mtm.read.csv_files import DELIMITERS, csv_rows, find_header
+from mtm.read.fields import fold_name
 from mtm.read.files import InputFile, find_files
 from mtm.read.records import BadRecord
 from mtm.read.streams import open_text
-from mtm.read.values import fold_name
 
 MAX_LABEL_BYTES = 2**24
 _KEY, _LABEL = fold_name("topic_key"), fold_name("label")

@@ -1,15 +1,17 @@
 """Parquet files as streams of records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mtm.errors import StorageFault
+from mtm.read.fields import fold_name
 from mtm.read.records import BadRecord, Record, Row
 from mtm.read.stored_files import open_stored
 from mtm.storage import Location
 
+BATCH_ROWS = 1024
 _DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
 _NO_DAMAGE = (StorageFault, MemoryError)  # some are among those, but a retry may pass them
 
@@ -39,9 +41,9 @@ def row_group_ranges(location: Location, target_bytes: int) -> list[tuple[range,
 
 
 def parquet_rows(
-    location: Location, groups: range | None, wanted: Callable[[str], bool], batch_rows: int = 1024
+    location: Location, groups: range | None, wanted: Collection[str] | None, batch_rows: int
 ) -> Iterator[Row]:
-    """Rows numbered through the whole file, with the `wanted` columns."""
+    """Rows numbered through the whole file, with the columns whose folded names are `wanted`, or with all."""
     with open_stored(location) as file:
         try:
             table = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us")
@@ -50,7 +52,7 @@ def parquet_rows(
         except _DAMAGE as error:
             yield 1, BadRecord(f"the Parquet file is cut short or corrupt, and all of it is lost ({_brief(error)})")
             return
-        columns = [name for name in table.schema_arrow.names if wanted(name)]
+        columns = [name for name in table.schema_arrow.names if wanted is None or fold_name(name) in wanted]
         end = 0
         for group in range(table.num_row_groups):
             done, end = end, end + table.metadata.row_group(group).num_rows

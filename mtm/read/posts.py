@@ -1,93 +1,123 @@
-"""Plan the reading of the inputs on the driver, and read each part of them on an executor."""
+"""Drafts to posts: check their values, and convert them."""
 
-import posixpath
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
-import pyarrow as pa
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
 
 from mtm.config.input import InputSettings
-from mtm.errors import UserError
-from mtm.logs import log
-from mtm.read.builder import PostBuilder
-from mtm.read.files import InputFile, find_files
-from mtm.read.layout import find_layout
-from mtm.read.parquet_files import is_parquet, row_group_ranges
-from mtm.read.records import BadRecord, Post, Reject, to_batches
-from mtm.read.window import Window
+from mtm.read.languages import language_code
+from mtm.read.platforms.base import Draft, DraftRow
+from mtm.read.records import MAX_RECORD_CHARS, TOO_LONG, BadRecord, Post, Reject, valid_unicode
+from mtm.read.times import parse_time
+from mtm.read.values import MISSING, as_scalar, as_string, is_null
 
-SPLIT_BYTES = 16 * 2**20
-MAX_CHECKED_FILES = 100
-MAX_DIVIDED_FILES = 1000
+_HASH_DIGITS = 20
+_PADDING = " \t\r\n\xa0\ufeff"
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
-@dataclass(frozen=True)
-class Split:
-    """What one task reads: a file, or some of a Parquet file's row groups."""
+class PostBuilder:
+    """Makes the posts of one file."""
 
-    source: InputFile
-    size: int
-    """Stored bytes."""
-    row_groups: range | None = None
+    def __init__(self, file_name: str, settings: InputSettings, date_order: str) -> None:
+        self._file = file_name
+        self._settings = settings
+        self._date_order = date_order
+        self._zone = ZoneInfo(settings.timezone)
+        self._prefix = f"{file_name}:" if settings.prefix_ids else ""
+        self._nothing_kept: list[str | None] = []  # shared, so that a batch of posts leaves nothing to collect
 
-    @property
-    def file(self) -> str:
-        return self.source.name
+    def posts(self, drafts: Iterable[DraftRow]) -> Iterator[Post | Reject]:
+        for position, draft in drafts:
+            if isinstance(draft, BadRecord):
+                yield draft.at(self._file, position)
+                continue
+            try:
+                yield self._post(draft, position)
+            except BadRecord as error:
+                yield BadRecord(error.reason, as_string(draft.record) or "").at(self._file, position)
+
+    def _post(self, draft: Draft, position: int) -> Post:
+        # This runs for every post, so the usual values (a string, or none) take as few calls as they can.
+        namespace, prefix = draft.namespace, self._prefix
+        text = self._text(draft.text)
+        lang = _written_language(draft.lang) if type(draft.lang) is str else post_language(draft.lang)
+        created_at = None if is_null(draft.created_at) else parse_time(draft.created_at, self._zone, self._date_order)
+        identifier = valid_unicode(draft.id) if type(draft.id) is str else as_scalar(self._decoded(draft.id), "id")
+        identifier = identifier and identifier.strip(_PADDING)
+        conversation = None if draft.conversation is None else self._reference(draft.conversation, namespace)
+        parent = None if draft.parent is None else self._reference(draft.parent, namespace)
+        moment = (created_at - _EPOCH) // _MICROSECOND if created_at else ""
+        content = f"{lang or ''}\0{moment}\0{conversation or ''}\0{text}"
+        return Post(
+            prefix + namespace + identifier if identifier else None,
+            hashlib.sha256(content.encode()).hexdigest()[:_HASH_DIGITS],
+            text,
+            lang,
+            created_at,
+            conversation and prefix + conversation,
+            parent and prefix + parent,
+            None if draft.pair is None else self._reference(draft.pair, ""),
+            draft.is_repost,
+            None if draft.token_tags is None else _token_tags(draft.token_tags, text),
+            self._kept(draft.kept) if draft.kept else self._nothing_kept,
+            self._file,
+            position,
+        )
+
+    def _text(self, value: Any) -> str:
+        if type(value) is not str:
+            if value is MISSING:
+                raise BadRecord(f"no {self._settings.text_column or 'text'} field")
+            if isinstance(value := self._decoded(value), bytes):
+                raise BadRecord(f"not valid {self._settings.encoding}; give the file's encoding with --encoding")
+            value = as_scalar(value, "text") or ""
+        if len(value) > MAX_RECORD_CHARS:
+            raise BadRecord(TOO_LONG)
+        return valid_unicode(value)
+
+    def _kept(self, values: Iterable[Any]) -> list[str | None]:
+        return [as_string(self._decoded(value)) for value in values]
+
+    def _decoded(self, value: Any) -> Any:
+        """Some Parquet writers store strings as bytes. Bytes that are no text, such as a UUID's, stay bytes."""
+        try:
+            return value.decode(self._settings.encoding) if isinstance(value, bytes) else value
+        except UnicodeError:
+            return value
+
+    def _reference(self, value: Any, namespace: str) -> str | None:
+        if is_null(value):
+            return None
+        return namespace + (as_scalar(self._decoded(value), "conversation, parent or pair") or "").strip(_PADDING)
 
 
-def plan_splits(inputs: Sequence[str], settings: InputSettings) -> list[Split]:
-    """The inputs' splits in order. Raises UserError for the mistakes that a bounded sample of the files shows."""
-    return split_files(files_in_window(inputs, settings), settings)
+@lru_cache(maxsize=1024)
+def _written_language(tag: str) -> str | None:
+    return None if is_null(tag) else language_code(tag)
 
 
-def split_files(files: list[InputFile], settings: InputSettings) -> list[Split]:
-    for file in _files_to_check(files):
-        find_layout(file, settings)
-    # With very many big files there are tasks enough, and reading every footer would be slow.
-    largest = sorted(files, key=lambda file: -file.size)[:MAX_DIVIDED_FILES]
-    divided = {file.name: _by_row_groups(file) for file in largest if file.size > SPLIT_BYTES}
-    return [split for file in files for split in divided.get(file.name) or [Split(file, file.size)]]
+def post_language(value: Any) -> str | None:
+    """The normalised tag. A list that names several languages names no one language for the post."""
+    if isinstance(value, list):
+        named = {post_language(tag) for tag in value if not isinstance(tag, list)} - {None}
+        return named.pop() if len(named) == 1 else None
+    if isinstance(value, bytes):
+        value = value.decode("ascii", "replace")
+    return None if is_null(value) else _written_language(as_scalar(value, "language") or "")
 
 
-def files_in_window(inputs: Sequence[str], settings: InputSettings) -> list[InputFile]:
-    files, window = find_files(inputs), Window.of(settings)
-    wanted = [file for file in files if not window or window.may_hold(file)]
-    if not wanted:
-        raise UserError(f"every input file is in a folder dated outside --since and --until, such as {files[0].name}")
-    if len(wanted) < len(files):
-        log.info(f"{len(files) - len(wanted):,} files are in folders dated outside the window, and are not read")
-    return wanted
-
-
-def read_split(split: Split, settings: InputSettings) -> Iterator[Post | Reject]:
-    """A split's records in order. A file that is no source of posts at all is one Reject."""
-    file = split.source
-    try:
-        layout = find_layout(file, settings)
-    except UserError as error:
-        if isinstance(error.__cause__, OSError):  # the file is gone or forbidden, which is no fault of its content
-            raise
-        yield BadRecord(f"the whole file is unread: {error}").at(file.name, 1)
-        return
-    builder = PostBuilder(file, settings, layout.platform, layout.date_order)
-    records, window = builder.posts(layout.rows(file, settings, split.row_groups)), Window.of(settings)
-    yield from window.select(records, file) if window else records
-
-
-def read_batches(split: Split, settings: InputSettings) -> Iterator[pa.RecordBatch]:
-    """`read_split` as bounded batches of RECORD_SCHEMA."""
-    return to_batches(read_split(split, settings))
-
-
-def _files_to_check(files: list[InputFile]) -> list[InputFile]:
-    """Files spread evenly over the list, and one with each extension, since the odd one out is the likeliest."""
-    step = -(-len(files) // MAX_CHECKED_FILES)
-    by_extension = {posixpath.splitext(file.name)[1]: file for file in files}
-    chosen = files[::step] + list(by_extension.values())[:MAX_CHECKED_FILES]
-    return list({file.name: file for file in chosen}.values())
-
-
-def _by_row_groups(file: InputFile) -> list[Split]:
-    if not is_parquet(file.location):
-        return []
-    return [Split(file, size, groups) for groups, size in row_group_ranges(file.location, SPLIT_BYTES)]
+def _token_tags(value: Any, text: str) -> list[str | None] | None:
+    if isinstance(value, str) and not is_null(value):  # a CSV cell: `en es`, `en,es` or `["en", "es"]`
+        value = re.findall(r"""[^\s,;|'"\[\]]+""", value)
+    if is_null(value) or value == []:
+        return None
+    if not isinstance(value, list):
+        raise BadRecord("the token tags are not a list")
+    if len(value) != (tokens := len(text.split())):
+        raise BadRecord(f"{len(value)} token tags for {tokens} whitespace-separated tokens")
+    return [as_scalar(tag, "token tag") for tag in value]

@@ -12,7 +12,7 @@ from mtm.corpus.vocabulary import list_offsets
 from mtm.errors import UserError
 from mtm.kernels.state import offsets_of, owners
 from mtm.model.fitted import Model, Scores
-from mtm.read.builder import post_language
+from mtm.read.posts import post_language
 from mtm.read.records import BATCH_ROWS, valid_unicode
 from mtm.runs.schemas import DOC_TOPICS, POSTS, TOKENS
 

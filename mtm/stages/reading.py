@@ -6,8 +6,8 @@ from functools import partial
 
 from mtm.config.input import InputSettings
 from mtm.engine.base import Batches, Engine, Rows
-from mtm.read.posts import Split, read_batches
 from mtm.read.records import RECORD_SCHEMA
+from mtm.read.splits import Split, read_batches
 
 _BYTES_PER_TASK = 16 * 2**20
 _BYTES_FOR_ALL_CORES = 2**16

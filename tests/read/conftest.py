@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from mtm.config.input import InputSettings
-from mtm.read.posts import plan_splits, read_split
 from mtm.read.records import Post, Reject
+from mtm.read.splits import plan_splits, read_split
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ import pytest
 
 from mtm.config.input import InputSettings
 from mtm.errors import UserError
-from mtm.read.posts import plan_splits, read_split
 from mtm.read.records import MAX_NESTING, MAX_RECORD_CHARS
+from mtm.read.splits import plan_splits, read_split
 from mtm.read.stored_files import StoredFile
 from mtm.read.streams import Content, zstd
 
@@ -159,7 +159,7 @@ def test_the_size_limit(read, template, expected):
 
 
 def test_a_file_without_texts_is_refused_from_its_start(write, monkeypatch):
-    monkeypatch.setattr("mtm.read.layout._MAX_SAMPLE_ROWS", 50)
+    monkeypatch.setattr("mtm.read.detect._MAX_SAMPLE_ROWS", 50)
     path = write([{"body": "rain"}] * 100 + [{"posts": [{"text": "never reached"}]}])
     with pytest.raises(UserError, match="no column 'text', only 'body'"):
         plan_splits([path], InputSettings())

@@ -4,11 +4,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import fs
 
 from mtm.config.input import InputSettings
 from mtm.errors import UserError
-from mtm.read import posts
-from mtm.read.posts import plan_splits, read_split
+from mtm.read import splits
+from mtm.read.splits import plan_splits, read_split
 
 SETTINGS = InputSettings()
 DATA = ["_handle.jsonl", "a.jsonl", "b[1].jsonl", "deep/er/c.txt"]
@@ -49,7 +50,7 @@ def test_partition_folders_are_columns(write, read_path, tmp_path):
 
 
 def test_a_wrong_file_that_planning_did_not_open_is_rejected(write, read_path, tmp_path, monkeypatch):
-    monkeypatch.setattr(posts, "MAX_CHECKED_FILES", 1)
+    monkeypatch.setattr(splits, "MAX_CHECKED_FILES", 1)
     for name, column in zip("abc", ["text", "body", "text"], strict=True):
         write([{column: "rain"}], name)
     found, [reject] = read_path(tmp_path)
@@ -58,10 +59,28 @@ def test_a_wrong_file_that_planning_did_not_open_is_rejected(write, read_path, t
 
 
 def test_big_parquet_files_split_by_row_groups(tmp_path, monkeypatch):
-    monkeypatch.setattr(posts, "SPLIT_BYTES", 1000)
+    monkeypatch.setattr(splits, "SPLIT_BYTES", 1000)
     pq.write_table(pa.table({"text": [f"post {n}" for n in range(1000)]}), tmp_path / "t", row_group_size=70)
-    splits = pickle.loads(pickle.dumps(plan_splits([str(tmp_path)], SETTINGS)))
-    found = [(post.position, post.text) for split in splits for post in read_split(split, SETTINGS)]
-    assert 2 < len(splits) < 15
-    assert 0 < sum(split.size for split in splits) < (tmp_path / "t").stat().st_size
+    parts = pickle.loads(pickle.dumps(plan_splits([str(tmp_path)], SETTINGS)))
+    found = [(post.position, post.text) for split in parts for post in read_split(split, SETTINGS)]
+    assert 2 < len(parts) < 15
+    assert 0 < sum(split.size for split in parts) < (tmp_path / "t").stat().st_size
     assert found == [(n + 1, f"post {n}") for n in range(1000)]
+
+
+def test_a_glob_reaches_odd_and_hidden_names_that_it_spells_out(planned, write):
+    for name in ("deep/x[1]/e.txt", "deep/_raw/e.txt", "deep/a\\b/e.txt"):
+        write([{"text": "rain"}], name)
+    assert planned("*/x[1]/*.txt") == ["deep/x[1]/e.txt"]
+    assert planned("*/_raw/*") == ["deep/_raw/e.txt"]
+    assert planned("*/a\\b") == ["deep/a\\b/e.txt"]
+    assert planned("**/e.txt") == planned("deep/**/e.*") == ["deep/a\\b/e.txt", "deep/x[1]/e.txt"]
+
+
+def test_a_glob_lists_only_the_folders_that_may_match(planned, write, monkeypatch):
+    for day in ("01", "02"):
+        write([{"text": "rain"}], f"lake/day={day}/hour=00/part")
+    listed, selector = [], fs.FileSelector
+    monkeypatch.setattr(fs, "FileSelector", lambda path, **how: listed.append(path) or selector(path, **how))
+    assert planned("lake/day=*2/hour=*/part") == ["lake/day=02/hour=00/part"]
+    assert [Path(path).name for path in listed] == ["lake", "day=02", "hour=00"]

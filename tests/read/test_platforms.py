@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from mtm.config.input import PLATFORM_NAMES
 from mtm.errors import UserError
+from mtm.read.platforms import PLATFORMS
 from mtm.read.records import to_batches
 
 ISO, EPOCH, MOMENT = "2024-01-25T18:30:00.000Z", 1706207400, datetime(2024, 1, 25, 18, 30, tzinfo=UTC)
@@ -250,3 +252,7 @@ def test_a_platform_table_saved_again_with_other_header_case(read_clean):
 def test_a_telegram_entry_of_an_unknown_type_is_listed(read):
     posts, [reject] = read([{"id": 7, "messages": [*MESSAGES, MESSAGES[1] | {"type": "story"}]}])
     assert fields(posts) == chat_posts(7) and "neither message nor service" in reject.reason
+
+
+def test_the_settings_name_the_platforms_that_are_registered():
+    assert tuple(PLATFORMS) == PLATFORM_NAMES

@@ -14,7 +14,7 @@ from mtm.config import DictionarySource, resolve_config
 from mtm.config.text import TextSettings
 from mtm.corpus.dictionary_cache import load_dictionary
 from mtm.errors import StorageFault, UserError
-from mtm.read import posts as splits
+from mtm.read import splits
 from mtm.read.config_files import inline_stop_words, read_toml
 from mtm.read.dictionaries import read_dictionary
 from mtm.read.files import find_files

@@ -7,8 +7,8 @@ import pytest
 
 from mtm.config.input import InputSettings
 from mtm.errors import UserError
-from mtm.read.posts import plan_splits, read_batches
 from mtm.read.records import RECORD_SCHEMA
+from mtm.read.splits import plan_splits, read_batches
 
 EXPECTED = [("007", "en", 'Rain, and the "express" is late'), ("1387425473459527629", "es", "El niño\nllegó; tarde")]
 RECORDS = [dict(zip(("id", "lang", "text"), row, strict=True)) for row in EXPECTED]

@@ -13,8 +13,8 @@ from mtm.config.input import InputSettings
 from mtm.errors import UserError
 from mtm.model.fitted import Model
 from mtm.progress import log
-from mtm.read.posts import plan_splits, read_split
 from mtm.read.records import Reject
+from mtm.read.splits import plan_splits, read_split
 from mtm.read.values import is_null
 
 MAX_POSTS = 200_000

@@ -12,12 +12,13 @@ from mtm.config.input import InputSettings
 from mtm.engine.base import Batches
 from mtm.engine.spark.engine import SparkEngine, SparkRows
 from mtm.errors import UserError
-from mtm.read.builder import PostBuilder, required_columns, table_columns
+from mtm.read.columns import required_columns, table_columns
+from mtm.read.fields import column_names, fold_name
 from mtm.read.files import InputFile
+from mtm.read.layout import Layout
 from mtm.read.parquet_files import batch_records
 from mtm.read.records import RECORD_SCHEMA, to_batches
-from mtm.read.values import column_names, fold_name
-from mtm.read.window import Window
+from mtm.read.splits import posts_in
 from mtm.storage import Location
 
 _POSTS_PER_TASK, _POSTS_FOR_ALL_CORES = 200_000, 500
@@ -65,9 +66,9 @@ def _named(name: str) -> Column:
 
 
 def _read(settings: InputSettings, number: int, batches: Batches) -> Batches:
-    source, window = InputFile(f"partition {number}", Location.of("/"), 0), Window.of(settings)
+    source = InputFile(f"partition {number}", Location.of("/"), 0)
     # A partition's number is no part of a post's identity.
-    builder = PostBuilder(source, settings.model_copy(update={"prefix_ids": False}), None, settings.date_order)
+    settings = settings.model_copy(update={"prefix_ids": False})
     rows = (batch_records(pa.RecordBatch.from_struct_array(batch["row"])) for batch in batches)
-    posts = builder.posts(enumerate(chain.from_iterable(rows), 1))
-    return to_batches(window.select(posts, source) if window else posts)
+    layout = Layout("parquet", date_order=settings.date_order)
+    return to_batches(posts_in(enumerate(chain.from_iterable(rows), 1), source, layout, settings))

@@ -1,6 +1,6 @@
 """What a platform's reader consists of."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ class Draft:
     """A post's values as the record has them. Checking and converting them is shared by all platforms."""
 
     record: Record
-    """Where named columns are looked up: the post's own object."""
+    """The post's own object, in which named columns are looked up."""
     text: Any
     id: Any = None
     lang: Any = None
@@ -20,6 +20,15 @@ class Draft:
     conversation: Any = None
     parent: Any = None
     is_repost: bool = False
+    # Platforms leave the rest to `columns`.
+    pair: Any = None
+    token_tags: Any = None
+    kept: Sequence[Any] = ()
+    namespace: str = ""
+
+
+DraftRow = tuple[int, Draft | BadRecord]
+"""A line or row number, and one of the posts that a file holds there."""
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mtm.read.fields import dig
 from mtm.read.platforms.base import Draft, Platform, required
 from mtm.read.records import Record
-from mtm.read.values import dig
 
 _POSTS = "app.bsky.feed.post"
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mtm.read.fields import dig
 from mtm.read.json_files import ENVELOPE
 from mtm.read.platforms.base import Draft, Platform
 from mtm.read.records import BadRecord, Record
-from mtm.read.values import as_scalar, dig
+from mtm.read.values import as_scalar
 
 ENVELOPES = frozenset(["chats", "left_chats", "list", "messages"])
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mtm.read.fields import dig
 from mtm.read.platforms.base import Draft, Platform, required
 from mtm.read.records import Record
-from mtm.read.values import dig, is_null
+from mtm.read.values import is_null
 
 _NOTICES = frozenset(["delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "warning", "disconnect"])
 

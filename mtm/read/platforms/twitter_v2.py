@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mtm.read.fields import dig
 from mtm.read.platforms.base import Draft, Platform, objects, required
 from mtm.read.records import BadRecord, Record
-from mtm.read.values import dig, is_null
+from mtm.read.values import is_null
 
 # A plain table has `id`, `text`, `lang` and `conversation_id` too, so only these tell a tweet.
 _TWEET_FIELDS = ("edit_history_tweet_ids", "referenced_tweets", "public_metrics", "reply_settings", "__twarc")

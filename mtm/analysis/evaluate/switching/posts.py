@@ -11,8 +11,8 @@ from mtm.config.text import LanguageSettings
 from mtm.errors import UserError
 from mtm.model.fitted import Model
 from mtm.progress import log
-from mtm.read.posts import plan_splits, read_split
 from mtm.read.records import Post, Reject
+from mtm.read.splits import plan_splits, read_split
 from mtm.text.analyzer import Analyzer
 
 MAX_POSTS = 200_000

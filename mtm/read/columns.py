@@ -1,0 +1,105 @@
+"""Records to drafts: pick each post's fields, by a platform's rules and by the columns that the user named."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from mtm.config.input import InputSettings
+from mtm.read.fields import find, top_level_keys
+from mtm.read.platforms import recognise
+from mtm.read.platforms.base import Draft, DraftRow, Platform
+from mtm.read.records import BadRecord, Record, Row
+from mtm.read.values import MISSING, as_string
+
+DEFAULT_COLUMNS = {
+    "text": "text",
+    "id": "id",
+    "lang": "lang",
+    "created_at": "created_at",
+    "conversation": "conversation_id",
+}
+"""A Draft's fields, and the columns they come from in a plain table."""
+
+
+def named_columns(settings: InputSettings) -> dict[str, str]:
+    """The Draft fields for which the user chose a column, or "" to ignore them."""
+    columns = {field: getattr(settings, f"{field}_column") for field in (*DEFAULT_COLUMNS, "parent")}
+    return {field: column for field, column in columns.items() if column is not None}
+
+
+def required_columns(settings: InputSettings) -> list[str]:
+    """Every column that the user named."""
+    others = [settings.pair_column, settings.token_tags_column, *settings.keep_columns]
+    return [column for column in (*named_columns(settings).values(), *others) if column]
+
+
+def table_columns(settings: InputSettings) -> list[str]:
+    """Every column that is read from a plain table, the text's first."""
+    fields = DEFAULT_COLUMNS | named_columns(settings)
+    return [column for column in fields.values() if column] + required_columns(settings)
+
+
+class Columns:
+    """`partitions` are the columns that the file's folders name."""
+
+    def __init__(self, settings: InputSettings, platform: Platform | None, partitions: Mapping[str, str]) -> None:
+        self._settings = settings
+        self._platform = platform
+        self._partitions = dict(partitions)
+        self._named = named_columns(settings)
+        # In the order of Draft's fields.
+        self._paths = tuple((DEFAULT_COLUMNS | {"parent": ""} | self._named).values())
+        self._nested = any("." in path for path in self._paths)
+        self._has_extras = bool(settings.pair_column or settings.token_tags_column or settings.keep_columns)
+
+    def drafts(self, rows: Iterable[Row]) -> Iterator[DraftRow]:
+        for position, record in rows:
+            if isinstance(record, BadRecord):
+                yield position, record
+                continue
+            if self._partitions:
+                record = self._partitions | record
+            if self._platform is None:
+                yield position, self._plain_draft(record)
+            else:
+                for draft in self._platform_drafts(self._platform, record):
+                    yield position, draft
+
+    def _plain_draft(self, record: Record) -> Draft:
+        if self._nested:
+            values: list[Any] = [find(record, path) if path else None for path in self._paths]
+            draft = Draft(record, *values)
+        else:  # most records of a file have the same keys, so this finds them once
+            text, *others = top_level_keys(tuple(record), self._paths)
+            draft = Draft(record, MISSING if text is None else record[text], *map(record.get, others))  # type: ignore[arg-type]
+        if self._has_extras:
+            self._add_extras(draft)
+        return draft
+
+    def _platform_drafts(self, usual: Platform, record: Record) -> list[Draft | BadRecord]:
+        # Dumps joined end to end may change platform midway.
+        platform = usual if usual.recognises(record) else recognise(record) or usual
+        try:
+            drafts = list(platform.drafts(record))
+        except BadRecord as error:
+            return [BadRecord(f"not a {platform.name} post: {error.reason}", as_string(record) or "")]
+        for draft in drafts:
+            if isinstance(draft, Draft):
+                draft.namespace = "" if self._named.get("id") else platform.namespace
+                self._override(draft)
+        return drafts
+
+    def _override(self, draft: Draft) -> None:
+        for field in ("lang", "created_at", "conversation"):  # the user may have added what the dump lacks
+            if getattr(draft, field) is None:
+                setattr(draft, field, draft.record.get(DEFAULT_COLUMNS[field]))
+        for field, column in self._named.items():
+            setattr(draft, field, find(draft.record, column) if column else None)
+        if self._has_extras:
+            self._add_extras(draft)
+
+    def _add_extras(self, draft: Draft) -> None:
+        """The columns that are read only if they are named."""
+        record, settings = draft.record, self._settings
+        draft.pair = find(record, settings.pair_column) if settings.pair_column else None
+        draft.token_tags = find(record, settings.token_tags_column) if settings.token_tags_column else None
+        draft.kept = [find(record, column) for column in settings.keep_columns]

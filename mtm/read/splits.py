@@ -1,0 +1,103 @@
+"""Plan the reading of the inputs on the driver, and read each part of them in a task."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from mtm.config.input import InputSettings
+from mtm.errors import UserError
+from mtm.logs import log
+from mtm.read.columns import Columns, table_columns
+from mtm.read.detect import find_layout
+from mtm.read.fields import column_names
+from mtm.read.files import InputFile, find_files
+from mtm.read.layout import Layout
+from mtm.read.parquet_files import is_parquet, row_group_ranges
+from mtm.read.posts import PostBuilder
+from mtm.read.records import BadRecord, Post, Reject, Row, to_batches
+from mtm.read.rows import read_rows
+from mtm.read.window import Window
+
+SPLIT_BYTES = 16 * 2**20
+MAX_CHECKED_FILES = 100
+MAX_DIVIDED_FILES = 1000
+
+
+@dataclass(frozen=True)
+class Split:
+    """What one task reads: a file, or some of a Parquet file's row groups."""
+
+    source: InputFile
+    size: int
+    """Stored bytes."""
+    row_groups: range | None = None
+
+    @property
+    def file(self) -> str:
+        return self.source.name
+
+
+def plan_splits(inputs: Sequence[str], settings: InputSettings) -> list[Split]:
+    """The inputs' splits in order. Raises UserError for the mistakes that a bounded sample of the files shows."""
+    return split_files(files_in_window(inputs, settings), settings)
+
+
+def split_files(files: list[InputFile], settings: InputSettings) -> list[Split]:
+    for file in _files_to_check(files):
+        find_layout(file, settings)
+    # With very many big files there are tasks enough, and reading every footer would be slow.
+    largest = sorted(files, key=lambda file: -file.size)[:MAX_DIVIDED_FILES]
+    divided = {file.name: _by_row_groups(file) for file in largest if file.size > SPLIT_BYTES}
+    return [split for file in files for split in divided.get(file.name) or [Split(file, file.size)]]
+
+
+def files_in_window(inputs: Sequence[str], settings: InputSettings) -> list[InputFile]:
+    files, window = find_files(inputs), Window.of(settings)
+    wanted = [file for file in files if not window or window.may_hold(file)]
+    if not wanted:
+        raise UserError(f"every input file is in a folder dated outside --since and --until, such as {files[0].name}")
+    if len(wanted) < len(files):
+        log.info(f"{len(files) - len(wanted):,} files are in folders dated outside the window, and are not read")
+    return wanted
+
+
+def read_split(split: Split, settings: InputSettings) -> Iterator[Post | Reject]:
+    """A split's records in order. A file that is no source of posts at all is one Reject."""
+    file = split.source
+    try:
+        layout = find_layout(file, settings)
+    except UserError as error:
+        if isinstance(error.__cause__, OSError):  # the file is gone or forbidden, which is no fault of its content
+            raise
+        yield BadRecord(f"the whole file is unread: {error}").at(file.name, 1)
+        return
+    columns = None if layout.platform else column_names(table_columns(settings))
+    rows = read_rows(file, layout, settings.encoding, columns, split.row_groups)
+    yield from posts_in(rows, file, layout, settings)
+
+
+def posts_in(rows: Iterable[Row], file: InputFile, layout: Layout, settings: InputSettings) -> Iterator[Post | Reject]:
+    drafts = Columns(settings, layout.platform, file.partition_values()).drafts(rows)
+    posts, window = PostBuilder(file.name, settings, layout.date_order).posts(drafts), Window.of(settings)
+    return window.select(posts, file) if window else posts
+
+
+def read_batches(split: Split, settings: InputSettings) -> Iterator[pa.RecordBatch]:
+    """`read_split` as bounded batches of RECORD_SCHEMA."""
+    return to_batches(read_split(split, settings))
+
+
+def _files_to_check(files: list[InputFile]) -> list[InputFile]:
+    """Files spread evenly over the list, and one with each extension, since the odd one out is the likeliest."""
+    step = -(-len(files) // MAX_CHECKED_FILES)
+    by_extension = {posixpath.splitext(file.name)[1]: file for file in files}
+    chosen = files[::step] + list(by_extension.values())[:MAX_CHECKED_FILES]
+    return list({file.name: file for file in chosen}.values())
+
+
+def _by_row_groups(file: InputFile) -> list[Split]:
+    if not is_parquet(file.location):
+        return []
+    return [Split(file, size, groups) for groups, size in row_group_ranges(file.location, SPLIT_BYTES)]
