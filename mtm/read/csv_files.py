@@ -40,21 +40,24 @@ def find_header(head: str, delimiters: str, score: Callable[[list[str]], int]) -
 
 def csv_rows(text: Text, header: Header) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARS))
-    feed = _Feed(line for line in text.lines() if line[0] > header.line)
-    reader = csv.reader(feed, delimiter=header.delimiter, skipinitialspace=header.padded, strict=True)
+    source = _LineSource(line for line in text.lines() if line[0] > header.line)
+    reader = csv.reader(source, delimiter=header.delimiter, skipinitialspace=header.padded, strict=True)
     names = list(header.names)
-    while first := feed.start_row():
+    while first := source.start_row():
         number, line = first
         if isinstance(line, BadRecord):
             yield number, line
             continue
         try:
             cells = next(reader)
-            problem = _width_problem(cells, len(names), feed)
+            problem = _width_problem(cells, len(names), source)
         except csv.Error:
-            cells, problem = [], TOO_LONG if feed.chars > MAX_RECORD_CHARS else "a quote is not closed, or not doubled"
+            cells, problem = (
+                [],
+                TOO_LONG if source.chars > MAX_RECORD_CHARS else "a quote is not closed, or not doubled",
+            )
         if problem:
-            lost = feed.keep_first_line_only()
+            lost = source.keep_first_line_only()
             cells = line.rstrip("\r\n").split(header.delimiter)
             if lost or len(cells) != len(names) or not _quotes_are_text(line, header.delimiter):
                 yield number, BadRecord(problem + (f"; {lost} more lines are lost with it" if lost else ""), line)
@@ -66,13 +69,13 @@ def csv_rows(text: Text, header: Header) -> Iterator[Row]:
             yield number, dict(zip(names, cells, strict=False))
 
 
-def _width_problem(cells: list[str], width: int, feed: "_Feed") -> str | None:
+def _width_problem(cells: list[str], width: int, source: "_LineSource") -> str | None:
     if len(cells) == width or not "".join(cells).strip():
         return None
     if len(cells) > width and any(cell.strip() for cell in cells[width:]):
         return f"{len(cells)} cells under {width} column names; put quotes around a text that holds the delimiter"
     # Some programs leave out a row's last empty cells, but a short row may also be a piece of a damaged one.
-    if len(cells) < width and feed.row_is_suspect():
+    if len(cells) < width and source.row_is_suspect():
         return f"{len(cells)} cells under {width} column names; the row is cut short"
     return None
 
@@ -84,14 +87,14 @@ def _quotes_are_text(line: str, delimiter: str) -> bool:
     return balanced or (delimiter == "\t" and line.endswith(("\r", "\n")))
 
 
-class _Feed:
-    """Lines for the CSV parser. Those that an unclosed quote swallowed can be fed again."""
+class _LineSource:
+    """Lines for the CSV parser. Those that an unclosed quote took in can be read again."""
 
     def __init__(self, lines: Iterator[Line]) -> None:
         self._lines = lines
         self._waiting: deque[Line] = deque()
         self._row: list[tuple[int, str]] = []
-        self._refed_until = 0
+        self._reread_until = 0
         self.chars = 0
 
     def start_row(self) -> Line | None:
@@ -102,7 +105,7 @@ class _Feed:
             self._waiting.appendleft(line)
         return line
 
-    def __iter__(self) -> "_Feed":
+    def __iter__(self) -> "_LineSource":
         return self
 
     def __next__(self) -> str:
@@ -120,13 +123,13 @@ class _Feed:
         return self._waiting.popleft() if self._waiting else next(self._lines, None)
 
     def row_is_suspect(self) -> bool:
-        return self._row[0][0] <= self._refed_until or not self._row[-1][1].endswith(("\r", "\n"))
+        return self._row[0][0] <= self._reread_until or not self._row[-1][1].endswith(("\r", "\n"))
 
     def keep_first_line_only(self) -> int:
-        """Feed the row's later lines again, or give their number if doing so over and over would take too long."""
+        """Read the row's later lines again, or give their number if doing so over and over would take too long."""
         later = self._row[1:]
-        if len(later) > _MAX_RESCANNED_LINES and self._row[0][0] <= self._refed_until:
+        if len(later) > _MAX_RESCANNED_LINES and self._row[0][0] <= self._reread_until:
             return len(later)
         self._waiting.extendleft(reversed(later))
-        self._refed_until = max(self._refed_until, self._row[-1][0])
+        self._reread_until = max(self._reread_until, self._row[-1][0])
         return 0

@@ -12,16 +12,16 @@ def language_code(tag_or_name: str) -> str | None:
     return normalize_tag(written) or (language_called(written) if len(written) > 3 else None)
 
 
-def language_called(name: str, spoken: str = "en") -> str | None:
-    """The code of the language that has this name in the language `spoken`."""
-    return normalize_tag(_codes_by_name(spoken).get(name.casefold()))
+def language_called(name: str, written_in: str = "en") -> str | None:
+    """The code of the language that has this name in the language `written_in`."""
+    return normalize_tag(_codes_by_name(written_in).get(name.casefold()))
 
 
 @cache
-def _codes_by_name(spoken: str) -> dict[str, str]:
+def _codes_by_name(written_in: str) -> dict[str, str]:
     from babel import Locale, UnknownLocaleError  # few files need it
 
     try:
-        return {name.casefold(): code for code, name in Locale(spoken).languages.items()}
+        return {name.casefold(): code for code, name in Locale(written_in).languages.items()}
     except UnknownLocaleError:
         return {}

@@ -40,8 +40,8 @@ def parse_time(value: Any, zone: tzinfo = UTC, order: str = "auto") -> datetime:
             raise ValueError(value)
         return moment
     except (ValueError, ArithmeticError):
-        mend = "write it like 2024-01-31T18:30:00Z, or ignore times with --set input.created_at_column="
-        raise BadRecord(f"bad date {str(value)[:_MAX_CHARS]!r}; {mend}") from None
+        fix = "write it like 2024-01-31T18:30:00Z, or ignore times with --set input.created_at_column="
+        raise BadRecord(f"bad date {str(value)[:_MAX_CHARS]!r}; {fix}") from None
 
 
 def ends_in_year(value: Any) -> bool:
@@ -114,8 +114,8 @@ def _with_iso_date(text: str, order: str) -> str:
     if order == "auto":
         order = order_shown_by(text) or ("dmy" if match[2] == "." or first == second else order)
     if order == "auto" and 1 <= first <= 12 and 1 <= second <= 12:
-        mend = "say which with --set input.date_order=dmy or mdy"
-        raise AmbiguousDate(f"the date {text!r} may have the day or the month first; {mend}")
+        fix = "say which with --set input.date_order=dmy or mdy"
+        raise AmbiguousDate(f"the date {text!r} may have the day or the month first; {fix}")
     day, month = (first, second) if order == "dmy" else (second, first)
     if len(match[4]) == 2:
         year += 2000 if year < 69 else 1900

@@ -67,7 +67,7 @@ class Analyzer:
     def settle(
         self, texts: Sequence[str], given_langs: Sequence[str | None], first_guesses: Sequence[str | None]
     ) -> list[str | None]:
-        """The answers of `identify`, with doubtful guesses outside the run's languages pulled back to them."""
+        """The answers of `identify`, where a doubtful guess outside the run's languages becomes one of them."""
         languages = self.profile.languages
         return [
             guess
@@ -204,7 +204,7 @@ class Analyzer:
 
 @lru_cache(maxsize=3)
 def shared_analyzer(text: TextSettings, language: LanguageSettings, profile: LanguageProfile) -> Analyzer:
-    """Spark unpickles an analyzer for every task. Equal ones are one object, so a worker keeps the words it has met."""
+    """Every task unpickles an analyzer. Equal ones are one object, so a worker keeps the words it has met."""
     return Analyzer(text, language, profile)
 
 

@@ -7,7 +7,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from mtm import array_cache
 from mtm.errors import UserError
 from mtm.text.analyzer import Analyzer
-from mtm.text.language.guessers import CommonWords, _letter_model
+from mtm.text.language.post_scores import CommonWords, _letter_model
 from mtm.text.profile import LanguageProfile, needs_counts
 from mtm.text.words.frequencies import read_frequencies, unpack_frequencies
 from scripts.benchmarks.bench_languages import read, tagging_scores

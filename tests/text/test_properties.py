@@ -67,9 +67,9 @@ def test_identifying_a_batch_equals_identifying_each_post(languages, posts):
 @given(
     st.lists(st.sampled_from([*"\"'[]-(¿#@.,:;)…_/1aDéЖ", "http", "://", "www", "com", "ht"]), max_size=6).map("".join)
 )
-def test_the_shortcuts_agree_with_the_full_pattern(chunk):
+def test_the_fast_paths_agree_with_the_full_pattern(chunk):
     scanner = Scanner(TextSettings())
-    assert scanner.scan(chunk) == scanner.scan(chunk + "\t")  # no shortcut takes a tab
+    assert scanner.scan(chunk) == scanner.scan(chunk + "\t")  # no fast path takes a tab
 
 
 def test_a_batch_does_not_identify_and_skips_other_languages():

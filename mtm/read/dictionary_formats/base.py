@@ -74,7 +74,7 @@ class Request:
     def language_called(self, name: str) -> str | None:
         """Which of the two asked languages has this name, in English or in either of them."""
         asked = (self.source, self.target)
-        named = (language_called(name, spoken) for spoken in ("en", *asked))
+        named = (language_called(name, written_in) for written_in in ("en", *asked))
         return next((language for language in named if language in asked), None)
 
 

@@ -40,8 +40,8 @@ def read(request: Request, separator: str) -> Iterator[Entry]:
         if len(cells) <= max(source_at, target_at) or not (cells[source_at] and cells[target_at]):
             yield number, BadRecord("no word and translation; put a tab between the two", line)
         elif len(cells) > width and not all(_SCORE.fullmatch(cell) for cell in cells[width:]):
-            mend = "keep a word and one translation, or name the two columns in a header"
-            yield number, BadRecord(f"{len(cells)} columns; {mend}", line)
+            fix = "keep a word and one translation, or name the two columns in a header"
+            yield number, BadRecord(f"{len(cells)} columns; {fix}", line)
         else:
             started = True
             sides = (_SYNONYMS.split(cells[side], _MOST_SYNONYMS) for side in (source_at, target_at))

@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
 
     log_probabilities: np.ndarray
     in_script: np.ndarray
-    telling: np.ndarray
+    informative: np.ndarray
     """False for what all languages share, such as `rt` or `mp3`."""
     capital: np.ndarray
     short: np.ndarray
@@ -45,22 +45,22 @@ class Evidence(NamedTuple):
         lead, commonness = score - self.log_probabilities[:, 0], np.maximum(0.0, score - LOG_LOWEST_FREQUENCY)
         in_shared_script = np.minimum(np.minimum(lead, MOST_EVIDENCE), RARE_WORD_EVIDENCE + commonness)
         in_other_script = np.minimum(lead + OTHER_SCRIPT_EVIDENCE, 2 * commonness)
-        gains = np.where(self.in_script[:, 0], in_shared_script, in_other_script) * self.telling
+        gains = np.where(self.in_script[:, 0], in_shared_script, in_other_script) * self.informative
         return np.where(self.in_script[:, other], gains, -MOST_EVIDENCE)
 
 
 class WordEvidence:
-    """Each form is weighed once."""
+    """Each form is scored once."""
 
     def __init__(self, profile: LanguageProfile) -> None:
         self.languages = tuple(sorted(profile.languages))
         self._counts = profile.counts
         self._writes = np.array([[script in scripts_of(lang) for lang in self.languages] for script in _SCRIPT_NUMBERS])
-        self._weighed = ArrayMemo(self._weigh)
+        self._scored = ArrayMemo(self._score_forms)
 
     def of(self, forms: list[str], langs: Sequence[str]) -> Evidence:
         """For distinct forms, with the languages in the order of `langs`."""
-        scores, in_script, *flags = self._weighed.columns(forms)
+        scores, in_script, *flags = self._scored.columns(forms)
         order = [self.languages.index(lang) for lang in langs]
         return Evidence(scores.take(order, axis=1), in_script.take(order, axis=1), *flags)
 
@@ -71,14 +71,18 @@ class WordEvidence:
             for lang in self.languages
         ]
 
-    def _weigh(self, forms: list[str]) -> Evidence:
+    def _score_forms(self, forms: list[str]) -> Evidence:
         words, scripts = np.empty(len(forms), object), np.full(len(forms), _SCRIPT_NUMBERS["Latn"])
-        telling, is_plain = np.ones(len(forms), bool), np.zeros(len(forms), bool)
+        informative, is_plain = np.ones(len(forms), bool), np.zeros(len(forms), bool)
         plain = plain_words(forms)
         words[plain.positions], is_plain[plain.positions] = plain.words, True
         for index in plain.others:
             word = "" if forms[index][0] == SYMBOL else fold(forms[index].removeprefix("#"))
-            words[index], scripts[index], telling[index] = word, _SCRIPT_NUMBERS[script_of(word)], _is_telling(word)
+            words[index], scripts[index], informative[index] = (
+                word,
+                _SCRIPT_NUMBERS[script_of(word)],
+                _is_informative(word),
+            )
 
         in_script, sizes = self._writes[scripts], lengths(words.tolist())
         in_some_script = in_script.any(axis=1) & (sizes > 0)
@@ -89,13 +93,13 @@ class WordEvidence:
             is_hashtag = np.array([form[0] == "#" for form in forms])
             scores[scored] = self._scores(words[scored].tolist(), is_hashtag[scored], is_plain[scored])
         capital = np.fromiter(map(str.istitle, forms), bool, len(forms))
-        return Evidence(scores, in_script, telling & scored, capital, lengths(forms) <= _LONGEST_PARTICLE)
+        return Evidence(scores, in_script, informative & scored, capital, lengths(forms) <= _LONGEST_PARTICLE)
 
     def _scores(self, words: list[str], is_hashtag: np.ndarray, is_plain: np.ndarray) -> np.ndarray:
         """A word scores as the best of its spellings that some language knows, and as written if there is none."""
         odd = np.flatnonzero(~is_plain).tolist()
         others = [(index, spelling) for index in odd for spelling in _other_spellings(words[index])]
-        owners = np.array([*range(len(words)), *(index for index, _ in others)])
+        word_of = np.array([*range(len(words)), *(index for index, _ in others)])
         spellings = words + [spelling for _, spelling in others]
         by_language, known_by_language = zip(
             *(model.log_probabilities(spellings) for model in self._models), strict=True
@@ -103,7 +107,7 @@ class WordEvidence:
         by_spelling, known = np.column_stack(by_language), np.any(known_by_language, axis=0)
 
         scores = np.full((len(words), len(self._models)), -np.inf)
-        np.maximum.at(scores, owners[known], by_spelling[known])
+        np.maximum.at(scores, word_of[known], by_spelling[known])
         unknown = np.isinf(scores[:, 0])
         scores[unknown] = by_spelling[: len(words)][unknown]
         if joined := np.flatnonzero(unknown & is_hashtag).tolist():
@@ -112,7 +116,7 @@ class WordEvidence:
         return scores
 
 
-def _is_telling(word: str) -> bool:
+def _is_informative(word: str) -> bool:
     return word not in NO_LANGUAGE_WORDS and (word.isalpha() or not _DIGIT.search(word))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtm.config.text import TextSettings
-from mtm.text.language.guessers import STEPS_PER_NAT, common_words_in, letter_scores
+from mtm.text.language.post_scores import STEPS_PER_NAT, common_words_in, letter_scores
 from mtm.text.words.memo import ArrayMemo, Memo
 from mtm.text.words.normal import fold
 from mtm.text.words.plain import plain_words
@@ -24,12 +24,12 @@ MOST_CHARACTERS = 2000
 SURE_MARGIN = 3.0
 SURE_COVERAGE = 0.75
 FULL_COVERAGE = 0.85
-PLAIN_MARGIN = 5.0
-PLAIN_LETTER_MARGIN = 12.0
-PLAIN_WORDS = 4
+CLEAR_MARGIN = 5.0
+CLEAR_LETTER_MARGIN = 12.0
+CLEAR_WORDS = 4
 LETTER_WEIGHT = 0.5
-MAIN_LANGUAGE_HEAD_START = 1.5
-UNLISTED_HANDICAP = 6.0
+MAIN_LANGUAGE_LOG_PRIOR = 1.5
+UNLISTED_PENALTY = 6.0
 UNLISTED_COVERAGE = 0.7
 _LEAST_BATCH = 16
 _STRETCH = re.compile(r"(.)\1{2,}")
@@ -45,7 +45,7 @@ class _Word(NamedTuple):
     weight: float
 
 
-class Clues:
+class PostEvidence:
     """What the words in a post's main script say about its language."""
 
     def __init__(self, words: list[_Word], script: str) -> None:
@@ -72,35 +72,35 @@ class Clues:
                 return ranked[0]
         return max(sorted(among) or [*islice(self._letters, 5), *ranked[:5]], key=self._combined)
 
-    def plainly(self, lang: str, rivals: Collection[str]) -> bool:
-        """Whether the post is in `lang` beyond doubt, and neither in one of the rivals nor in a mix of them."""
+    def is_clearly(self, lang: str, alternatives: Collection[str]) -> bool:
+        """Whether the post is in `lang` beyond doubt, and neither in one of the alternatives nor in a mix of them."""
         if not self._languages:  # Japanese seldom runs for long without kana
-            return list(rivals) == ["ja"] and sum(word.weight for word in self._words) > PLAIN_WORDS
-        listed = [rival for rival in rivals if rival in self._totals]
+            return list(alternatives) == ["ja"] and sum(word.weight for word in self._words) > CLEAR_WORDS
+        listed = [other for other in alternatives if other in self._totals]
         if lang in self._totals:
-            mix = self._scores[:, [self._languages.index(rival) for rival in listed]].max(axis=1, initial=0).sum()
-            if self._totals[lang] - mix < PLAIN_MARGIN:
+            mix = self._scores[:, [self._languages.index(other) for other in listed]].max(axis=1, initial=0).sum()
+            if self._totals[lang] - mix < CLEAR_MARGIN:
                 return False
-            if len(listed) == len(rivals):
+            if len(listed) == len(alternatives):
                 return True
-            if len(self._words) >= PLAIN_WORDS and self._coverage([lang]) >= FULL_COVERAGE:
-                return all(rival not in self._letters or self._letters_favour(lang, rival) for rival in rivals)
+            if len(self._words) >= CLEAR_WORDS and self._coverage([lang]) >= FULL_COVERAGE:
+                return all(other not in self._letters or self._letters_favour(lang, other) for other in alternatives)
         elif listed and self._coverage(listed) >= FULL_COVERAGE:
             return False
-        return len(self._words) >= PLAIN_WORDS and all(self._letters_favour(lang, rival) for rival in rivals)
+        return len(self._words) >= CLEAR_WORDS and all(self._letters_favour(lang, other) for other in alternatives)
 
-    def _letters_favour(self, lang: str, rival: str) -> bool:
-        return self._letters.get(lang, -np.inf) - self._letters.get(rival, np.inf) >= PLAIN_LETTER_MARGIN
+    def _letters_favour(self, lang: str, other: str) -> bool:
+        return self._letters.get(lang, -np.inf) - self._letters.get(other, np.inf) >= CLEAR_LETTER_MARGIN
 
     def runner_up(self, lang: str) -> str | None:
-        """The listed language that best explains the words that `lang` does not, if it plainly does."""
+        """The listed language that best explains the words that `lang` does not, if it clearly does."""
         if lang not in self._languages:
             return None
         gains = (self._scores - self._scores[:, [self._languages.index(lang)]] - SURE_MARGIN).clip(min=0).sum(axis=0)
-        return self._languages[gains.argmax()] if gains.max() >= PLAIN_MARGIN else None
+        return self._languages[gains.argmax()] if gains.max() >= CLEAR_MARGIN else None
 
     def _combined(self, lang: str) -> float:
-        """Words and letters together. A language with no list is credited with the best word score, less a handicap."""
+        """Words and letters together. A language with no list is credited with the best word score, less a penalty."""
         letters = self._letters.get(lang)
         if letters is None:  # nothing knows the language, so it gets the posts that fit no other
             return np.inf if self._best_coverage < UNLISTED_COVERAGE else -np.inf
@@ -119,7 +119,7 @@ class Clues:
 
     @cached_property
     def _unlisted_total(self) -> float:
-        return max(self._totals.values()) - UNLISTED_HANDICAP
+        return max(self._totals.values()) - UNLISTED_PENALTY
 
     @cached_property
     def _scores(self) -> np.ndarray:
@@ -128,7 +128,7 @@ class Clues:
     @cached_property
     def _totals(self) -> dict[str, float]:
         totals = dict(zip(self._languages, self._scores.sum(axis=0).tolist(), strict=True))
-        totals[MAIN_LANGUAGE[self.script]] += MAIN_LANGUAGE_HEAD_START
+        totals[MAIN_LANGUAGE[self.script]] += MAIN_LANGUAGE_LOG_PRIOR
         return totals
 
     @cached_property
@@ -142,28 +142,28 @@ class Identifier:
     def __init__(self) -> None:
         self._scanner = Scanner(TextSettings(), segmented=False)
         self._words = Memo(_words_of, capacity=300_000)
-        self._latin_clues = ArrayMemo(_latin_clues)
+        self._latin_evidence = ArrayMemo(_latin_evidence)
 
-    def clues(self, text: str) -> Clues | None:
+    def evidence(self, text: str) -> PostEvidence | None:
         """None if the text has no word in a known script."""
         forms = self._scanner.scan(text[:MOST_CHARACTERS]).forms
         words = [word for form in forms if form[0] != "#" for word in self._words[form]]
-        words = words or [word for form in forms for word in self._words[form]]  # hashtags travel between languages
+        words = words or [word for form in forms for word in self._words[form]]  # a hashtag is used in many languages
         scripts = {word.script for word in words}
         if len(scripts) <= 1:
-            return Clues(words, scripts.pop()) if words else None
+            return PostEvidence(words, scripts.pop()) if words else None
         weights = dict.fromkeys(sorted(scripts), 0.0)
         for word in words:
             weights[word.script] += word.weight
         if "Kana" in weights and weights["Kana"] >= weights.get("Hani", 0) / 4:
             weights["Kana"] += weights.pop("Hani", 0)
         script = max(weights, key=weights.__getitem__)
-        return Clues([word for word in words if word.script == script], script)
+        return PostEvidence([word for word in words if word.script == script], script)
 
     def guess(self, text: str, among: Collection[str] = ()) -> str | None:
         """The post's language: one of `among`, unless none of them is written in its script."""
-        clues = self.clues(text)
-        return clues.best(_written_in(clues.script, among)) if clues else None
+        evidence = self.evidence(text)
+        return evidence.best(_written_in(evidence.script, among)) if evidence else None
 
     def guess_many(self, texts: Sequence[str], among: Collection[str] = ()) -> list[str | None]:
         """The same as `guess` for each text, with the clear cases in Latin letters decided all at once."""
@@ -174,14 +174,14 @@ class Identifier:
         return [lang or self.guess(text, among) for text, lang in zip(texts, clear, strict=True)]
 
     def _clear_cases(self, texts: Sequence[str], among: Collection[str]) -> list[str | None]:
-        """The first test of `Clues.best`, on arrays."""
+        """The first test of `PostEvidence.best`, on arrays."""
         scans = self._scanner.scan_many([text[:MOST_CHARACTERS] for text in texts])
         table = common_words_in("Latn")
-        is_word, is_foreign, steps = self._latin_clues.columns(scans.forms)
+        is_word, is_foreign, steps = self._latin_evidence.columns(scans.forms)
         sizes, is_latin = scans.sums(is_word), scans.sums(is_foreign) == 0
 
         languages = np.array(table.languages)
-        totals = scans.sums(steps) / STEPS_PER_NAT + MAIN_LANGUAGE_HEAD_START * (languages == MAIN_LANGUAGE["Latn"])
+        totals = scans.sums(steps) / STEPS_PER_NAT + MAIN_LANGUAGE_LOG_PRIOR * (languages == MAIN_LANGUAGE["Latn"])
         if among:
             totals[:, ~np.isin(languages, list(among))] = -np.inf
         best, ranked = totals.argmax(axis=1), np.sort(totals, axis=1)
@@ -192,35 +192,38 @@ class Identifier:
         return [table.languages[index] if sure else None for index, sure in zip(best.tolist(), is_clear, strict=True)]
 
     def check(self, text: str, given: str) -> str:
-        """The given language, unless the post is plainly in another."""
-        clues = self.clues(text)
-        if clues is None:
+        """The given language, unless the post is clearly in another."""
+        evidence = self.evidence(text)
+        if evidence is None:
             return given
-        if not _written_in(clues.script, [given]) and clues.script != "Latn":
-            return clues.best()
-        guess = clues.best()
-        return guess if guess != given and clues.plainly(guess, [given]) else given
+        if not _written_in(evidence.script, [given]) and evidence.script != "Latn":
+            return evidence.best()
+        guess = evidence.best()
+        return guess if guess != given and evidence.is_clearly(guess, [given]) else given
 
     def settle(self, text: str, guess: str, languages: Collection[str]) -> str:
-        """One of the run's languages in place of a guess outside them, unless the guess is plainly right."""
-        clues = self.clues(text)
-        rivals = _written_in(clues.script, languages) if clues else []
-        return clues.best(rivals) if clues and rivals and not clues.plainly(guess, rivals) else guess
+        """One of the run's languages in place of a guess outside them, unless the guess is clearly right."""
+        evidence = self.evidence(text)
+        alternatives = _written_in(evidence.script, languages) if evidence else []
+        if evidence and alternatives and not evidence.is_clearly(guess, alternatives):
+            return evidence.best(alternatives)
+        return guess
 
     def second_language(self, forms: list[str], lang: str) -> str | None:
-        """The language that the words foreign to `lang` are plainly in, if any."""
+        """The language that the words foreign to `lang` are clearly in, if any."""
         words = [word for form in forms[:MOST_CHARACTERS] for word in self._words[form]]
         foreign = [word for word in words if word.script not in scripts_of(lang)]
         if foreign:
-            return Clues([word for word in foreign if word.script == foreign[0].script], foreign[0].script).best()
-        return Clues(words, words[0].script).runner_up(lang) if words else None
+            script = foreign[0].script
+            return PostEvidence([word for word in foreign if word.script == script], script).best()
+        return PostEvidence(words, words[0].script).runner_up(lang) if words else None
 
 
 def _written_in(script: str, languages: Collection[str]) -> list[str]:
     return [lang for lang in languages if script in scripts_of(lang)]
 
 
-def _latin_clues(forms: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _latin_evidence(forms: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Which forms count as words, which of those are in another script, and their scores in the Latin languages."""
     folded = np.full(len(forms), "", object)
     is_word, is_foreign = np.array([form[0] != "#" for form in forms], bool), np.zeros(len(forms), bool)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtm.text.language import chain
+from mtm.text.language import hmm
 from mtm.text.language.evidence import Evidence, WordEvidence
 from mtm.text.profile import LanguageProfile
 from mtm.text.words.scans import Scan, Scans, running_sum
 
-# A post is mixed when some stretch of it has this much evidence, in nats, for another language.
+# A post is mixed when some span of it has this much evidence, in nats, for another language.
 NEEDED_EVIDENCE = 4.0
 ENGLISH_DISCOUNT = 1.8  # writers borrow from English most, and the other lists count the loans as their own
 SHORT_POST = 18
@@ -19,7 +19,7 @@ ROMANISED_FREQUENCY = 2e-5  # of any word of a language typed in letters that ar
 
 
 class Tagger:
-    """Unless `weighed`, only scripts count towards a word's language."""
+    """Unless `weighed` by frequency and context, only scripts count towards a word's language."""
 
     def __init__(self, profile: LanguageProfile) -> None:
         self._evidence = WordEvidence(profile)
@@ -41,7 +41,7 @@ class Tagger:
         return mixed, _posteriors(chosen, likelihoods, present[mixed].sum(axis=1), weighed)
 
     def other_languages(self, scan: Scan, lang: str) -> list[str]:
-        """The languages besides `lang` that some stretch of a post is plainly in."""
+        """The languages besides `lang` that some span of a post is clearly in."""
         scans, langs = Scans.of_one(scan), self.own_first(lang)
         [present] = _present_languages(scans, self._evidence.of(scans.forms, langs), langs)
         return [langs[index] for index in np.flatnonzero(present)[1:]]
@@ -64,15 +64,15 @@ class Tagger:
 
 
 def _present_languages(scans: Scans, evidence: Evidence, langs: Sequence[str]) -> np.ndarray:
-    """Posts by languages: the posts' own, and those that some stretch is plainly in."""
+    """Posts by languages: the posts' own, and those that some span is clearly in."""
     offsets, form_ids = scans.offsets, scans.form_ids
     weights = np.empty(len(form_ids))
-    chain.weigh_words(offsets, _after_break(scans), evidence.capital[form_ids], evidence.short[form_ids], weights)
+    hmm.weigh_words(offsets, _after_break(scans), evidence.capital[form_ids], evidence.short[form_ids], weights)
     needed = NEEDED_EVIDENCE + EVIDENCE_PER_LOG_LENGTH * np.log(np.maximum(1, np.diff(offsets) / SHORT_POST))
     present = np.ones((len(needed), len(langs)), bool)
     for other in range(1, len(langs)):
         best = np.zeros(len(needed))
-        chain.best_stretches(offsets, form_ids, weights, evidence.gains(other), np.full(len(scans.forms), -1), best)
+        hmm.best_spans(offsets, form_ids, weights, evidence.gains(other), np.full(len(scans.forms), -1), best)
         present[:, other] = best >= needed - ENGLISH_DISCOUNT * (langs[other] == "en")
     return present
 
@@ -82,24 +82,24 @@ def _likelihoods(scans: Scans, evidence: Evidence, present: np.ndarray, weighed:
     sizes = np.diff(scans.offsets)
     allowed = evidence.in_script[scans.form_ids] & np.repeat(present, sizes, axis=0)
     scores = np.ascontiguousarray(np.where(allowed, evidence.log_probabilities[scans.form_ids], -math.inf))
-    romanised = scans.sums(evidence.in_script[:, 0] & evidence.telling) == 0
+    romanised = scans.sums(evidence.in_script[:, 0] & evidence.informative) == 0
     scores[np.repeat(romanised, sizes), 0] = math.log(
         ROMANISED_FREQUENCY
     )  # no list knows the language in these letters
-    chain.to_likelihoods(scores, weighed)
+    hmm.to_likelihoods(scores, weighed)
     return scores
 
 
 def _posteriors(scans: Scans, likelihoods: np.ndarray, language_counts: np.ndarray, weighed: bool) -> np.ndarray:
     if weighed:
-        from_left, from_right = np.empty_like(likelihoods), np.empty_like(likelihoods)
-        chain.pass_messages(scans.offsets, language_counts, _after_break(scans), likelihoods, from_left, from_right)
-        likelihoods = from_left * likelihoods * from_right
+        forward, backward = np.empty_like(likelihoods), np.empty_like(likelihoods)
+        hmm.forward_backward(scans.offsets, language_counts, _after_break(scans), likelihoods, forward, backward)
+        likelihoods = forward * likelihoods * backward
     return likelihoods / likelihoods.sum(axis=1, keepdims=True)
 
 
 def _after_break(scans: Scans) -> np.ndarray:
-    """Whether more than a space parts a word from the one before. It means nothing for a post's first word."""
+    """Whether more than a space separates a word from the one before. It means nothing for a post's first word."""
     after_break = np.zeros(len(scans.starts), bool)
     after_break[1:] = scans.starts[1:] - scans.ends[:-1] > 1
     return after_break

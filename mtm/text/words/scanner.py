@@ -13,10 +13,10 @@ import pyarrow as pa
 import regex
 
 from mtm.config.text import TextSettings
+from mtm.text.words.fast_paths import FastPaths
 from mtm.text.words.memo import Memo
 from mtm.text.words.scans import Piece, Pieces, Scan, Scans, as_list
 from mtm.text.words.segment import segment
-from mtm.text.words.shortcuts import Shortcuts
 
 SYMBOL = "\0"
 
@@ -72,7 +72,7 @@ class Scanner:
     def __init__(self, settings: TextSettings, segmented: bool = True) -> None:
         self._settings = settings
         self._segmented = segmented
-        self._shortcuts = Shortcuts(settings)
+        self._fast_paths = FastPaths(settings)
         self._pieces = Memo(partial(self._split, japanese=False), capacity=400_000)
         self._japanese_pieces = Memo(partial(self._split, japanese=True))
 
@@ -92,7 +92,7 @@ class Scanner:
         pieces = self._japanese_pieces if lang == "ja" else self._pieces
 
         def pieces_of(chunks: pa.Array) -> Pieces:
-            plain, others = self._shortcuts.of_many(chunks)
+            plain, others = self._fast_paths.of_many(chunks)
             return plain.plus(Pieces.of(others, list(map(pieces.__getitem__, as_list(chunks.take(others))))))
 
         return Scans.of(list(map(self._spaced, texts)), pieces_of)
@@ -104,7 +104,7 @@ class Scanner:
         return text.replace("\n", " ")
 
     def _split(self, chunk: str, japanese: bool) -> tuple[Piece, ...]:
-        if (pieces := self._shortcuts.of_one(chunk)) is not None:
+        if (pieces := self._fast_paths.of_one(chunk)) is not None:
             return pieces
         if "&" in chunk and self._settings.markup == "strip":
             decoded, offsets = _decode_entities(chunk)

@@ -24,7 +24,7 @@ def stemmer(lang: str) -> Callable[[str], str]:
         return str
     if lang == "ar":
         return lambda word: snowball(_without_arabic_and(word))
-    if lang == "tr":  # an apostrophe parts a name from its endings
+    if lang == "tr":  # an apostrophe separates a name from its endings
         return lambda word: snowball(word.partition("'")[0])
     return snowball if lang == "en" else lambda word: snowball(word.removesuffix("'s"))
 

@@ -74,7 +74,7 @@ def test_every_measure_over_three_languages(evaluate):
 
 
 @pytest.mark.parametrize(
-    ("flags", "mend"),
+    ("flags", "fix"),
     [
         ("--train posts.csv", "add --test"),
         ("--test posts.csv", "--label-column"),
@@ -88,11 +88,11 @@ def test_every_measure_over_three_languages(evaluate):
         ("--reference missing.csv", "missing.csv"),
     ],
 )
-def test_a_mistake_gets_one_line(evaluate, flags, mend):
+def test_a_mistake_gets_one_line(evaluate, flags, fix):
     status, output, errors = evaluate(flags)
     assert (status, output) == (2, "")
     assert errors.splitlines()[-1].startswith("mtm: error:")
-    assert mend in errors.splitlines()[-1]
+    assert fix in errors.splitlines()[-1]
 
 
 def test_own_posts_are_bounded_and_need_their_text(tmp_path):

@@ -155,7 +155,7 @@ def test_the_flags_give_their_measures(measure, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("args", "mend"),
+    ("args", "fix"),
     [
         ("--compare other", "--perplexity"),
         ("--alignment", "--dictionary"),
@@ -164,6 +164,6 @@ def test_the_flags_give_their_measures(measure, tmp_path):
         ("--export-task out --language-pair en,fr", "no language fr"),
     ],
 )
-def test_a_flag_that_lacks_its_partner_says_so(measure, args, mend):
-    with pytest.raises(UserError, match=mend):
+def test_a_flag_that_lacks_its_partner_says_so(measure, args, fix):
+    with pytest.raises(UserError, match=fix):
         measure(*args.split())

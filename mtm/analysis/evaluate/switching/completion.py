@@ -74,21 +74,21 @@ class StringModel:
         typical = self._predict(np.zeros((1, self.hyper.columns), np.float32))[0]
         likelihood = (self.phi @ typical).T[seen.words].astype(np.float64)
         with np.errstate(divide="ignore"):
-            wholly = seen.total(np.log(likelihood))
+            monolingual = seen.total(np.log(likelihood))
 
         # In a mixed post, each word is predicted from the expected languages of those before it.
-        spoken, mixed = np.tile(self.hyper.gamma.astype(np.float64), (seen.count, 1)), np.zeros(seen.count)
+        language_counts, mixed = np.tile(self.hyper.gamma.astype(np.float64), (seen.count, 1)), np.zeros(seen.count)
         position = np.arange(len(seen.post)) - np.searchsorted(seen.post, seen.post)
         for tokens in np.split(np.argsort(position, kind="stable"), np.bincount(position).cumsum()[:-1]):
             posts = seen.post[tokens]
-            joint = likelihood[tokens] * _normalised(spoken[posts])
+            joint = likelihood[tokens] * _normalised(language_counts[posts])
             mixed[posts] += np.log(joint.sum(1))
-            spoken[posts] += _normalised(joint)
-        kind = softmax(np.column_stack([wholly, mixed]) + np.log(self.kinds), axis=1)
-        return kind[:, :-1] + kind[:, -1:] * _normalised(spoken)
+            language_counts[posts] += _normalised(joint)
+        kind = softmax(np.column_stack([monolingual, mixed]) + np.log(self.kinds), axis=1)
+        return kind[:, :-1] + kind[:, -1:] * _normalised(language_counts)
 
     def _columns(self, seen: Bags, psi: np.ndarray) -> np.ndarray:
-        """theta of each post, from expected counts in which a token does not vote for itself (CVB0)."""
+        """theta of each post, from expected counts in which a token is left out of its own counts (CVB0)."""
         likelihood = _normalised(self._by_column(seen, psi))
         shares = _normalised(likelihood * self._predict(np.zeros((1, self.hyper.columns), np.float32)))
         for _ in range(STEPS):

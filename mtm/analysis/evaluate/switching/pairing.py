@@ -46,9 +46,9 @@ def pair_topics(run: Run, languages: tuple[str, str]) -> Pairing:
     return Pairing(first, second, [(topic, topic) for topic in aligned])
 
 
-def topic_languages(phi: np.ndarray, spoken: np.ndarray) -> np.ndarray:
+def topic_languages(phi: np.ndarray, word_counts: np.ndarray) -> np.ndarray:
     """For each row of topics by words, the row of language counts from which it diverges least."""
-    unigrams = (spoken + SMOOTHING) / (spoken + SMOOTHING).sum(1, keepdims=True)
+    unigrams = (word_counts + SMOOTHING) / (word_counts + SMOOTHING).sum(1, keepdims=True)
     return np.argmin([rel_entr(phi, unigram).sum(1) for unigram in unigrams], axis=0)
 
 
@@ -66,8 +66,8 @@ def pair_by_cosine(counts: np.ndarray, first: Sequence[int], second: Sequence[in
 
 def _baseline(model: Model, texts: list[str], languages: tuple[str, str]) -> Pairing:
     analysed, known = documents(model, texts, [None] * len(texts)), model.analyzer.profile.languages
-    spoken = np.stack([_monolingual_counts(model, analysed, lang) for lang in known])
-    language = topic_languages(model.phi[:, : model.topics].T, spoken)
+    word_counts = np.stack([_monolingual_counts(model, analysed, lang) for lang in known])
+    language = topic_languages(model.phi[:, : model.topics].T, word_counts)
     lists = _word_lists(model, model.vocabulary.languages[0])
     first, second = ({topic: lists[topic] for topic in lists if known[language[topic]] == lang} for lang in languages)
     mixed = [text for text, document in zip(texts, analysed, strict=True) if document.mixed]

@@ -30,13 +30,13 @@ def export_task(pairings: Mapping[str, Pairing], folder: Location, seed: int) ->
             raise UserError(f"{name} has no aligned topic to rate: leave it out, or train on more mixed posts")
         if len(pairing.first) < len(CHOICES):
             raise UserError(f"{name} has under three topics in a language to choose from: train with more --topics")
-    count, chance = min(len(pairing.pairs) for pairing in pairings.values()), random.Random(seed)
+    count, generator = min(len(pairing.pairs) for pairing in pairings.values()), random.Random(seed)
     sheet: list[list[str]] = []
     key = []
     for name, pairing in pairings.items():
         for right, shown in pairing.pairs[:count]:
-            options = [right, *chance.sample([topic for topic in pairing.first if topic != right], len(CHOICES) - 1)]
-            chance.shuffle(options)
+            options = [right, *generator.sample([topic for topic in pairing.first if topic != right], len(CHOICES) - 1)]
+            generator.shuffle(options)
             lists = [_shown(pairing.second[shown]), *(_shown(pairing.first[topic]) for topic in options)]
             # A hash shows up answers to another export. The letter keeps spreadsheets from reading a number.
             item = "q" + hashlib.blake2b(repr([len(sheet), lists]).encode(), digest_size=5).hexdigest()
@@ -100,10 +100,10 @@ def _shown(words: WordList) -> str:
 
 def _write_csv(file: Location, header: list[str], rows: list[list[str]]) -> None:
     text = io.StringIO()
-    csv.writer(text).writerows([header, *([_inert(cell) for cell in row] for row in rows)])
+    csv.writer(text).writerows([header, *([_escaped(cell) for cell in row] for row in rows)])
     file.write_bytes(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8
 
 
-def _inert(cell: str) -> str:
+def _escaped(cell: str) -> str:
     """Spreadsheets run a cell that starts like a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -60,13 +60,13 @@ def score_taggings(
         right[mixed] += sum(outcomes)
         tokens[mixed] += len(outcomes)
         posts[mixed, tagging.mixed] += 1
-    hits, misses, alarms = posts[True, True], posts[True, False], posts[False, True]
+    hits, misses, false_alarms = posts[True, True], posts[True, False], posts[False, True]
     return {
         "accuracy_in_mixed_posts": _share(right[True], tokens[True]),
         "accuracy": _share(right.total(), tokens.total()),
-        "mixed_precision": _share(hits, hits + alarms),
+        "mixed_precision": _share(hits, hits + false_alarms),
         "mixed_recall": _share(hits, hits + misses),
-        "mixed_f1": _share(2 * hits, 2 * hits + misses + alarms),
+        "mixed_f1": _share(2 * hits, 2 * hits + misses + false_alarms),
     }
 
 

@@ -1,4 +1,4 @@
-"""Two ways to tell apart the languages of one script: by their common words, and by runs of letters."""
+"""Two ways to tell apart the languages of one script: by their common words, and by character n-grams ("letters")."""
 
 import math
 from collections.abc import Sequence
@@ -77,7 +77,7 @@ def _letter_labels(script: str) -> dict[str, str]:
 def _letter_model() -> Any:
     from py3langid.langid import LanguageIdentifier
 
-    entry = CacheEntry("letter-model", None, ["text/language/guessers.py"], ["py3langid"])
+    entry = CacheEntry("letter-model", None, ["text/language/post_scores.py"], ["py3langid"])
     arrays = entry.load_or_compute(_letter_model_arrays)
     labels = as_list(arrays["labels"])
     weights, priors, moves, rows, features = (arrays[name].to_numpy() for name in _LETTER_MODEL_ARRAYS)

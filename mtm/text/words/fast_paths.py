@@ -16,7 +16,7 @@ _EMOJI_BLOCKS = ((0x2600, 0x27BF), (0xFE0F, 0xFE0F), (0x1F1E6, 0x1F1FF), (0x1F30
 _LINK_START = "[hH][tT]|[fF][tT][pP]|[wW]{3}"
 
 
-class Shortcuts:
+class FastPaths:
     """The patterns are written so that Python and Arrow read them alike."""
 
     def __init__(self, settings: TextSettings) -> None:
@@ -35,7 +35,7 @@ class Shortcuts:
         self._before, self._after = _BEFORE + every_emoji, _AFTER + every_emoji
 
     def of_one(self, chunk: str) -> tuple[Piece, ...] | None:
-        """None if no shortcut applies."""
+        """None if no fast path applies."""
         if chunk.isascii() and chunk.isalpha():
             return ((0, len(chunk), chunk),)
         if (word := self._word.fullmatch(chunk)) and not self._link_start.match(chunk):
@@ -43,7 +43,7 @@ class Shortcuts:
         return () if self._no_word.fullmatch(chunk) else None
 
     def of_many(self, chunks: pa.Array) -> tuple[Pieces, np.ndarray]:
-        """The plain words, and the numbers of the chunks to which no shortcut applies."""
+        """The plain words, and the numbers of the chunks to which no fast path applies."""
         is_bare = _flags(pc.ascii_is_alpha(chunks))
         bare, rest = np.flatnonzero(is_bare), np.flatnonzero(~is_bare)
         rest = rest[~matches(chunks.take(rest), f"^(?:{self._no_word.pattern})$")]

@@ -1,4 +1,7 @@
-"""The tagger's passes over the words of posts. The arrays are those of `Scans`, and language 0 is the posts' own."""
+"""The tagger's hidden Markov model, whose states are the words' languages.
+
+The arrays are those of `Scans`, and language 0 is the posts' own.
+"""
 
 import math
 
@@ -33,7 +36,7 @@ def weigh_words(
 
 
 @tight_kernel
-def best_stretches(
+def best_spans(
     offsets: np.ndarray,
     form_ids: np.ndarray,
     weights: np.ndarray,
@@ -67,13 +70,13 @@ def to_likelihoods(scores: np.ndarray, weighed: bool) -> None:
 
 
 @tight_kernel
-def pass_messages(
+def forward_backward(
     offsets: np.ndarray,
     counts: np.ndarray,
     after_break: np.ndarray,
     likelihoods: np.ndarray,
-    from_left: np.ndarray,
-    from_right: np.ndarray,
+    forward: np.ndarray,
+    backward: np.ndarray,
 ) -> None:
     """Fills in the distribution of each word's language given the words before it, and given those after it.
 
@@ -82,11 +85,11 @@ def pass_messages(
     for post in range(len(offsets) - 1):
         first, last, count = offsets[post], offsets[post + 1] - 1, counts[post]
         for lang in range(likelihoods.shape[1]):
-            from_left[first, lang] = from_right[last, lang] = 1.0 / count
+            forward[first, lang] = backward[last, lang] = 1.0 / count
         for word in range(first, last):
-            _step(from_left, likelihoods, word, word + 1, after_break[word + 1], count)
+            _step(forward, likelihoods, word, word + 1, after_break[word + 1], count)
         for word in range(last, first, -1):
-            _step(from_right, likelihoods, word, word - 1, after_break[word], count)
+            _step(backward, likelihoods, word, word - 1, after_break[word], count)
 
 
 @inline
