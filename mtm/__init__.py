@@ -1,4 +1,4 @@
-"""Multilingual topic models for social media, on Spark. These names are the whole Python API: see docs/python.md."""
+"""Multilingual topic models for social media. These names are the whole Python API: see docs/python.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 from mtm.errors import UserError
 
 if TYPE_CHECKING:
+    from mtm.api.fit import fit
     from mtm.api.ml import TopicEstimator, TopicModel
     from mtm.api.run import Run, open_run
 
-__all__ = ["Run", "TopicEstimator", "TopicModel", "UserError", "open_run"]
+__all__ = ["Run", "TopicEstimator", "TopicModel", "UserError", "fit", "open_run"]
 
 # Imported on first use, so that a command starts at once and scoring needs no PySpark.
-_MODULES = {"Run": "run", "open_run": "run", "TopicEstimator": "ml", "TopicModel": "ml"}
+_MODULES = {"fit": "fit", "Run": "run", "open_run": "run", "TopicEstimator": "ml", "TopicModel": "ml"}
 
 if not TYPE_CHECKING:  # or a type checker would take any name
 

@@ -4,13 +4,16 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 
 from tqdm import tqdm
 
 from mtm.logs import JsonLines, log
 
 _SECONDS_BETWEEN_LINES = 5
+_SWEEP_LAYOUT, _STAGE_LAYOUT = "{desc} {bar} left {remaining}", "{desc}"
+_job_bar: ContextVar[tqdm | None] = ContextVar("job_bar", default=None)
 
 
 class Progress:
@@ -21,6 +24,9 @@ class Progress:
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         log.info("%s ...", name, extra={"facts": {"stage": name}})
+        if (bar := _job_bar.get()) is not None:
+            bar.bar_format = _STAGE_LAYOUT
+            bar.set_description_str(f"{name} ...")
         with self.timed(name):
             yield
         seconds = self.seconds[name]
@@ -35,17 +41,45 @@ class Progress:
     def warn(self, message: str) -> None:
         """Warnings are also kept for `run.json`, since nobody reads the log of a job that succeeded."""
         self.warnings.append(message)
-        log.warning("%s", message)
+        with nullcontext() if _job_bar.get() is None else tqdm.external_write_mode(sys.stderr):
+            log.warning("%s", message)
+
+
+@contextmanager
+def job_bar() -> Iterator[None]:
+    """For callers that have no log: in a terminal or a notebook, one line shows the stage, and a bar while sampling.
+
+    It is text, since widgets need an extension that many notebooks lack.
+    """
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        yield
+        return
+    with tqdm(leave=False, bar_format=_STAGE_LAYOUT) as bar:
+        token = _job_bar.set(bar)
+        try:
+            yield
+        finally:
+            _job_bar.reset(token)
+
+
+@contextmanager
+def _sweep_bar(done: int, total: int) -> Iterator[tqdm]:
+    if (bar := _job_bar.get()) is not None:
+        bar.reset(total)
+        bar.bar_format = _SWEEP_LAYOUT
+        yield bar
+        return
+    as_json = any(isinstance(handler.formatter, JsonLines) for handler in log.handlers)
+    shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO) and not as_json
+    with tqdm(total=total, initial=done, disable=not shown, leave=False, bar_format=_SWEEP_LAYOUT) as bar:
+        yield bar
 
 
 @contextmanager
 def sweep_meter(done: int, total: int, tokens: int) -> Iterator[Callable[[int, float], None]]:
     """Yields a function to call with the sweeps done and the likelihood: a bar on a terminal, lines in a log."""
     started = last_line = time.perf_counter()
-    as_json = any(isinstance(handler.formatter, JsonLines) for handler in log.handlers)
-    on_terminal = sys.stderr.isatty() and log.isEnabledFor(logging.INFO) and not as_json
-    layout = "{desc} {bar} left {remaining}"
-    with tqdm(total=total, initial=done, disable=not on_terminal, leave=False, bar_format=layout) as bar:
+    with _sweep_bar(done, total) as bar:
 
         def update(sweep: int, likelihood: float) -> None:
             nonlocal last_line
@@ -54,7 +88,7 @@ def sweep_meter(done: int, total: int, tokens: int) -> Iterator[Callable[[int, f
             state = f"sweep {sweep}/{total}, {rate * tokens / 1e6:.3g}M tokens/s, log likelihood {likelihood:.4f}"
             bar.set_description_str(state, refresh=False)
             bar.update(sweep - bar.n)
-            if not on_terminal and (now - last_line >= _SECONDS_BETWEEN_LINES or sweep == total):
+            if bar.disable and (now - last_line >= _SECONDS_BETWEEN_LINES or sweep == total):
                 facts = {"stage": "sample", "sweep": sweep, "sweeps": total, "log_likelihood": likelihood}
                 log.info("%s, %s left", state, tqdm.format_interval((total - sweep) / rate), extra={"facts": facts})
                 last_line = now

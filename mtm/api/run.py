@@ -8,11 +8,15 @@ from typing import Any
 import pyarrow as pa
 
 from mtm.analysis.search import search_posts
+from mtm.analysis.topic_list import describe_topics
+from mtm.api.notebook import topics_html
 from mtm.errors import UserError
 from mtm.read.posts import post_language
 from mtm.runs import run as stored
 from mtm.runs.post_tables import score_texts
 from mtm.runs.schemas import TABLES
+
+_SHOWN_WORDS = 8
 
 
 def open_run(path: str | os.PathLike[str]) -> "Run":
@@ -21,10 +25,26 @@ def open_run(path: str | os.PathLike[str]) -> "Run":
 
 
 class Run:
-    """Made by `open_run`. It goes on scoring with the model that it opened, even if the folder is replaced."""
+    """Made by `fit` or `open_run`. It goes on scoring with the model that it opened, even if the folder is replaced."""
 
     def __init__(self, run: stored.Run) -> None:
         self._run, self._model = run, run.model
+
+    def __repr__(self) -> str:
+        return f"<mtm.Run: {self._summary()}>"
+
+    def _repr_html_(self) -> str | None:
+        """None, so that a notebook shows the plain line, if the folder no longer holds this run."""
+        try:
+            self._run.check_unchanged()
+            return topics_html(describe_topics(self._run, _SHOWN_WORDS), self._summary())
+        except UserError:
+            return None
+
+    def _summary(self) -> str:
+        topics = f"{self.topics} topic{'s' * (self.topics != 1)}"
+        posts = self._run.manifest["counts"]["posts"]
+        return f"{topics} of {posts:,} posts in {', '.join(self.languages)}, at {self._run.folder}"
 
     @property
     def topics(self) -> int:
