@@ -12,11 +12,11 @@ from typing import Any
 from mtm.commands.sources import Frame, Source, source_of
 from mtm.config import Config
 from mtm.corpus.coverage import Dictionary
+from mtm.corpus.dictionary_cache import load_dictionary
 from mtm.engine.base import Engine, Rows
 from mtm.errors import NoRoom, UserError, mistake_in
 from mtm.progress import Progress, log
 from mtm.read.config_files import inline_stop_words
-from mtm.read.dictionaries import read_dictionary
 from mtm.read.files import find_files
 from mtm.read.records import Reject, to_batches
 from mtm.runs.checkpoints import Result
@@ -29,8 +29,6 @@ from mtm.runs.schemas import FORMAT_VERSION
 from mtm.stages.corpus import Corpus
 from mtm.stages.posts import StoredPosts, reject_rows
 from mtm.storage import without_credentials
-from mtm.text.analyzer import Analyzer
-from mtm.text.profile import LanguageProfile
 
 _PREVIOUS = "the previous run"
 _LIBRARIES = ("mtm", "numba", "numpy", "pyarrow", "scipy", "PyStemmer", "icu4py", "rjieba", "wordfreq", "py3langid")
@@ -118,17 +116,16 @@ class Job:
             self._dictionaries, self._dictionary_rejects, self.progress = saved
             return self._dictionaries
         config, dictionaries = self.config, self._dictionaries
-        analyzer = Analyzer(config.text, config.language, LanguageProfile())
         with self.progress.stage("dictionaries"):
             for source in config.dictionary_sources:
-                file = read_dictionary(source.location, source.source, source.target, config.input.dictionary_encoding)
+                dictionary, rejects = load_dictionary(source, config)
                 if not config.uses_translations:
                     self.progress.warn(f"{config.model} uses no dictionary, so {source.location} is ignored")
                 elif config.languages and not {source.source, source.target} <= set(config.languages):
                     self.progress.warn(f"the dictionary {source} is ignored: --languages lacks one of its languages")
                 else:
-                    dictionaries.append(Dictionary.of(source, file.pairs, analyzer, config.phrases.find))
-                    self._dictionary_rejects += file.rejects
+                    dictionaries.append(dictionary)
+                    self._dictionary_rejects += rejects
         if rejects := self._dictionary_rejects:
             self.progress.warn(f"{len(rejects):,} dictionary lines are in rejected/, such as {rejects[0]}")
         return dictionaries
