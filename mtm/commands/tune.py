@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from mtm.analysis.evaluate.sample import Example, Sample
-from mtm.analysis.evaluate.topic_counts import Judge
+from mtm.analysis.evaluate.topic_counts import Evaluator
 from mtm.commands.fitting import check_room, model_of, start_chain, steer
 from mtm.commands.job import Job
 from mtm.config import Config
@@ -44,7 +44,7 @@ def _compare(
     engine: Engine, corpus: Corpus, posts: pa.Table, candidates: Sequence[int], repeats: int, job: Job
 ) -> list[dict[str, Any]]:
     check_room(engine, corpus, job.config)
-    steering, judge, rows = steer(corpus, job), None, []
+    steering, evaluator, rows = steer(corpus, job), None, []
     for topics in candidates:
         trials = []
         with job.progress.stage(f"{topics} topics"):
@@ -54,10 +54,10 @@ def _compare(
                 for _ in chain.run():
                     chain.drop_other_rounds()
                 model = model_of(chain, corpus, config)
-                if judge is None:
+                if evaluator is None:
                     ordered = posts.sort_by([("text", "ascending"), ("lang", "ascending")]).to_pydict()
                     sample = Sample.of(model, list(map(Example, ordered["text"], ordered["lang"])))
-                    judge = Judge.of(model, sample, ordered["held_out"])
-                trials.append(judge.measure(model))
-        rows.append({"topics": topics} | Judge.summarise(trials))
+                    evaluator = Evaluator.of(model, sample, ordered["held_out"])
+                trials.append(evaluator.measure(model))
+        rows.append({"topics": topics} | Evaluator.summarise(trials))
     return rows

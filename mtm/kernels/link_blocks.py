@@ -1,5 +1,6 @@
-"""The approximate link search within blocks. A word's block is the targets that hold it and the sources that seek it.
+"""The approximate link search within blocks.
 
+A source's query is the translations of its words. A word's block is the targets and the queries that contain it.
 Words are numbered from the rarest. Two documents are looked for in the block of the rarest word that they match on,
 which bounds their similarity by the weight of the commoner words. Every similarity that is kept is exact.
 """
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtm.kernels.compile import inline, kernel, tight_kernel
-from mtm.kernels.links import Best, WordSets, is_linked, offer
+from mtm.kernels.links import Best, WordSets, add_candidate, is_linked
 from mtm.kernels.state import Sparse
 
 _ROUNDING = 0.9999  # a bound must not cut a tie
@@ -20,17 +21,17 @@ class Lists(NamedTuple):
     items: np.ndarray  # int32
 
 
-class Sought(NamedTuple):
+class Queries(NamedTuple):
     """The distinct translations of each document's words, rarest first."""
 
     offsets: np.ndarray  # int32 (D + 1)
     cells: np.ndarray  # int32 (T, 3), with the columns below
 
 
-WORD, OWN, ONWARD = 0, 1, 2  # a translation; the most that it adds to an intersection; the same with all commoner ones
+WORD, OWN, SUFFIX = 0, 1, 2  # a translation; the most that it adds to an intersection; the same with all commoner ones
 
 
-class Places(NamedTuple):
+class Placement(NamedTuple):
     """Where each word's block is searched: in `slices * copies` consecutive parts, from `first`.
 
     Each target is in one slice and all its copies. Each source goes to one copy of one slice.
@@ -49,7 +50,7 @@ class Limits(NamedTuple):
 
 
 @kernel
-def seek(documents: WordSets, translations: Sparse, weights: np.ndarray, count_pairs: bool) -> Sought:
+def build_queries(documents: WordSets, translations: Sparse, weights: np.ndarray, count_pairs: bool) -> Queries:
     total = 0
     for word in documents.words:
         total += translations.offsets[word + 1] - translations.offsets[word]
@@ -68,18 +69,18 @@ def seek(documents: WordSets, translations: Sparse, weights: np.ndarray, count_p
             if commonest >= 0:
                 ending[commonest] += weights[word]
         _sort(found, count, ordered)
-        first, onward = offsets[document], 0
+        first, suffix = offsets[document], 0
         for place in range(count - 1, -1, -1):
             word = ordered[place]
-            onward += own[word] if count_pairs else ending[word]
-            cells[first + place, WORD], cells[first + place, OWN], cells[first + place, ONWARD] = (
+            suffix += own[word] if count_pairs else ending[word]
+            cells[first + place, WORD], cells[first + place, OWN], cells[first + place, SUFFIX] = (
                 word,
                 own[word],
-                onward,
+                suffix,
             )
             own[word] = ending[word] = 0
         offsets[document + 1] = first + count
-    return Sought(offsets, cells[: offsets[-1]])
+    return Queries(offsets, cells[: offsets[-1]])
 
 
 @kernel
@@ -97,53 +98,53 @@ def _sort(values: np.ndarray, count: int, ordered: np.ndarray) -> None:
 
 @kernel
 def join_blocks(
-    documents: WordSets, sought: Sought, translations: Sparse, places: Places, blocks: int
+    documents: WordSets, queries: Queries, translations: Sparse, placement: Placement, blocks: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Offsets by part, and in each part's rows a document and its seat: twice the block's word, plus 1 for a source."""
-    ends = np.zeros(places.parts + 2, np.int64)
-    held, ordered = np.empty(len(places.first), np.int32), np.empty(len(places.first), np.int32)
-    members = seats = np.empty(0, np.int32)
+    """Offsets by part, and in a part's rows a document and its block id: twice the word, plus 1 for a source."""
+    ends = np.zeros(placement.parts + 2, np.int64)
+    own_words, ordered = np.empty(len(placement.first), np.int32), np.empty(len(placement.first), np.int32)
+    members = block_ids = np.empty(0, np.int32)
     for filling in range(2):
         for document in range(len(documents.sizes)):
-            lot, count = documents.keys[document] >> 8 & 0x7FFFFFFF, 0
+            hashed, count = documents.keys[document] >> 8 & 0x7FFFFFFF, 0
             for position in range(documents.offsets[document], documents.offsets[document + 1]):
-                held[count] = word = documents.words[position]
+                own_words[count] = word = documents.words[position]
                 count += translations.offsets[word + 1] > translations.offsets[word]
-            _sort(held, count, ordered)
-            count, first = min(count, blocks), sought.offsets[document]
-            for number in range(count + min(sought.offsets[document + 1] - first, blocks)):
-                seeks = number >= count
-                word = sought.cells[first + number - count, WORD] if seeks else ordered[number]
-                slices, copies = places.slices[word], places.copies[word]
-                start = places.first[word] + lot % (slices * copies if seeks else slices)
-                for copy in range(1 if seeks else copies):
-                    part = (start + copy * slices) % places.parts
+            _sort(own_words, count, ordered)
+            count, first = min(count, blocks), queries.offsets[document]
+            for number in range(count + min(queries.offsets[document + 1] - first, blocks)):
+                is_source = number >= count
+                word = queries.cells[first + number - count, WORD] if is_source else ordered[number]
+                slices, copies = placement.slices[word], placement.copies[word]
+                start = placement.first[word] + hashed % (slices * copies if is_source else slices)
+                for copy in range(1 if is_source else copies):
+                    part = (start + copy * slices) % placement.parts
                     if filling:
-                        members[ends[part + 1]], seats[ends[part + 1]] = document, 2 * word + seeks
+                        members[ends[part + 1]], block_ids[ends[part + 1]] = document, 2 * word + is_source
                     ends[part + 2 - filling] += 1
         if not filling:
             ends = np.cumsum(ends)
-            members, seats = np.empty(ends[-1], np.int32), np.empty(ends[-1], np.int32)
-    return ends[:-1], members, seats
+            members, block_ids = np.empty(ends[-1], np.int32), np.empty(ends[-1], np.int32)
+    return ends[:-1], members, block_ids
 
 
 @kernel
 def _invert(lists: Lists, items: int) -> Lists:
     """For each item, the lists that hold it, in order."""
-    ends, holders = np.zeros(items + 2, np.int32), np.empty(len(lists.items), np.int32)
+    ends, postings = np.zeros(items + 2, np.int32), np.empty(len(lists.items), np.int32)
     for item in lists.items:
         ends[item + 2] += 1
     for item in range(1, len(ends)):
         ends[item] += ends[item - 1]
-    for holder in range(len(lists.offsets) - 1):
-        for cell in range(lists.offsets[holder], lists.offsets[holder + 1]):
-            holders[ends[lists.items[cell] + 1]] = holder
+    for number in range(len(lists.offsets) - 1):
+        for cell in range(lists.offsets[number], lists.offsets[number + 1]):
+            postings[ends[lists.items[cell] + 1]] = number
             ends[lists.items[cell] + 1] += 1
-    return Lists(ends[:-1], holders)
+    return Lists(ends[:-1], postings)
 
 
 class _Block(NamedTuple):
-    """A block's targets of one language, lightest first, and their posting lists. The arrays serve every block."""
+    """A block's targets of one language, smallest first, and their posting lists. The arrays serve every block."""
 
     documents: np.ndarray  # int32: each target's number in the part
     sizes: np.ndarray  # int32
@@ -155,7 +156,7 @@ class _Block(NamedTuple):
 
 @inline
 def _index(block: _Block, documents: WordSets, targets: np.ndarray, word: int, depth: int) -> None:
-    """Copy the targets together, and list the lightest under each of their words from `word` on."""
+    """Copy the targets together, and list the smallest under each of their words from `word` on."""
     filled = 0
     for number, target in enumerate(targets):
         block.documents[number], block.sizes[number] = target, documents.sizes[target]
@@ -179,13 +180,13 @@ def _index(block: _Block, documents: WordSets, targets: np.ndarray, word: int, d
 
 
 @inline
-def _matched(documents: WordSets, source: int, translations: Sparse, weights: np.ndarray, held: np.ndarray) -> int:
-    """The weight of the source's words that have a translation in `held`."""
+def _matched(documents: WordSets, source: int, translations: Sparse, weights: np.ndarray, in_target: np.ndarray) -> int:
+    """The weight of the source's words that have a translation in `in_target`."""
     weight = 0
     for position in range(documents.offsets[source], documents.offsets[source + 1]):
         word, found = documents.words[position], False
         for cell in range(translations.offsets[word], translations.offsets[word + 1]):
-            found |= held[np.uint32(translations.columns[np.uint32(cell)])]
+            found |= in_target[np.uint32(translations.columns[np.uint32(cell)])]
         weight += weights[word] * found
     return weight
 
@@ -194,8 +195,8 @@ def _matched(documents: WordSets, source: int, translations: Sparse, weights: np
 def search_blocks(
     documents: WordSets,
     numbers: np.ndarray,
-    seats: Lists,
-    sought: Sought,
+    block_ids: Lists,
+    queries: Queries,
     translations: Sparse,
     weights: np.ndarray,
     count_pairs: bool,
@@ -203,11 +204,11 @@ def search_blocks(
     limits: Limits,
     best: Best,
 ) -> int:
-    """Offer each source targets from its blocks, under their `numbers`. Returns how many candidates were scored.
+    """Add each source's candidates from its blocks to `best`, by their `numbers`. Returns how many were scored.
 
     Documents stand in order of language and size. Links under `threshold` times a source's best may be left out.
     """
-    members, words = _invert(seats, 2 * len(weights)), len(weights)
+    members, words = _invert(block_ids, 2 * len(weights)), len(weights)
     most, cells = len(numbers), len(documents.words)
     block = _Block(
         np.empty(most, np.int32),
@@ -219,7 +220,7 @@ def search_blocks(
     )
     marks = np.zeros((words, 4), np.int32), np.zeros(words, np.bool_), np.zeros(most, np.int64)
     measure = translations, weights, count_pairs, threshold
-    return _search(block, members, documents, numbers, sought, measure, limits, marks, best)
+    return _search(block, members, documents, numbers, queries, measure, limits, marks, best)
 
 
 @tight_kernel
@@ -228,7 +229,7 @@ def _search(
     members: Lists,
     documents: WordSets,
     numbers: np.ndarray,
-    sought: Sought,
+    queries: Queries,
     measure: tuple[Sparse, np.ndarray, bool, float],
     limits: Limits,
     marks: tuple[np.ndarray, np.ndarray, np.ndarray],
@@ -248,7 +249,7 @@ def _search(
                 if documents.language[source] != language:
                     visit += 1
                     scored += _probe(
-                        block, word, documents, numbers, sought, source, measure, limits, marks, visit, best
+                        block, word, documents, numbers, queries, source, measure, limits, marks, visit, best
                     )
             for position in range(block.offsets[last - first]):
                 block.lists[block.words[position], 0] = block.lists[block.words[position], 1] = 0
@@ -262,7 +263,7 @@ def _probe(
     word: int,
     documents: WordSets,
     numbers: np.ndarray,
-    sought: Sought,
+    queries: Queries,
     source: int,
     measure: tuple[Sparse, np.ndarray, bool, float],
     limits: Limits,
@@ -270,15 +271,15 @@ def _probe(
     visit: int,
     best: Best,
 ) -> int:
-    """Score the lightest targets that hold a second sought word, rarest word first, and the lightest of all."""
-    (translations, weights, count_pairs, threshold), (gains, held, visited) = measure, marks
-    cells, size = sought.cells, documents.sizes[source]
-    first, end = sought.offsets[source], sought.offsets[source + 1]
+    """Score the smallest targets that hold a second query word, rarest word first, and the smallest of all."""
+    (translations, weights, count_pairs, threshold), (gains, in_target, visited) = measure, marks
+    cells, size = queries.cells, documents.sizes[source]
+    first, end = queries.offsets[source], queries.offsets[source + 1]
     at = first
     while cells[at, WORD] != word:
         at += 1
     floor = max(best.similarity[source, -1], threshold * best.similarity[source, 0]) * _ROUNDING
-    if cells[at, ONWARD] < floor * size:  # the prefix filter
+    if cells[at, SUFFIX] < floor * size:  # the prefix filter
         return 0
     for cell in range(first, end):
         other, own = np.uint32(cells[np.uint32(cell), WORD]), cells[np.uint32(cell), OWN]
@@ -288,10 +289,10 @@ def _probe(
         if step < end and scored < allowed:
             other = np.uint32(cells[np.uint32(step), WORD])
             start, stop = block.lists[other, 0], block.lists[other, 1]
-            most = min(cells[at, OWN] + cells[step, ONWARD], cells[at, ONWARD])
+            most = min(cells[at, OWN] + cells[step, SUFFIX], cells[at, SUFFIX])
         elif step < end:
             continue
-        else:  # of the targets that match on this word alone, the lightest are the best
+        else:  # of the targets that match on this word alone, the smallest are the best
             start, stop = block.lists[word, 0], min(block.lists[word, 1], block.lists[word, 0] + best.keys.shape[1])
             most = min(cells[at, OWN], gains[word, 1])
         for posting in range(start, stop):
@@ -317,12 +318,12 @@ def _probe(
                 continue
             if matches > 1 and not count_pairs:  # a word of the source may have been counted twice
                 for position in range(block.offsets[target], block.offsets[target + 1]):
-                    held[block.words[np.uint32(position)]] = True
-                shared = min(shared, _matched(documents, source, translations, weights, held))
+                    in_target[block.words[np.uint32(position)]] = True
+                shared = min(shared, _matched(documents, source, translations, weights, in_target))
                 for position in range(block.offsets[target], block.offsets[target + 1]):
-                    held[block.words[np.uint32(position)]] = False
+                    in_target[block.words[np.uint32(position)]] = False
             similarity = np.float32(shared) / np.float32(both if count_pairs else both - shared)
-            offer(best, source, similarity, documents.keys[document], numbers[document])
+            add_candidate(best, source, similarity, documents.keys[document], numbers[document])
             floor = max(best.similarity[source, -1], threshold * best.similarity[source, 0]) * _ROUNDING
     for cell in range(first, end):
         other = np.uint32(cells[np.uint32(cell), WORD])

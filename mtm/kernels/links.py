@@ -77,7 +77,7 @@ def _invert(documents: WordSets, language: int, words: int) -> tuple[np.ndarray,
 
 
 @inline
-def offer(best: Best, source: int, similarity: np.float32, key: int, target: int) -> None:
+def add_candidate(best: Best, source: int, similarity: np.float32, key: int, target: int) -> None:
     row, place = np.uint32(source), best.similarity.shape[1]
     while place > 0:
         above = np.uint32(place - 1)
@@ -107,15 +107,15 @@ def is_linked(best: Best, source: int, target: int) -> bool:
 
 
 @kernel
-def merge(best: Best, sources: np.ndarray, offered: Best) -> None:
-    """Offer row r of `offered` to sources[r]. A link that is offered twice is kept once."""
+def merge(best: Best, sources: np.ndarray, candidates: Best) -> None:
+    """Add row r of `candidates` to the links of sources[r]. A link that comes twice is kept once."""
     for row, source in enumerate(sources):
-        for place in range(offered.targets.shape[1]):
-            similarity, target = offered.similarity[row, place], offered.targets[row, place]
+        for place in range(candidates.targets.shape[1]):
+            similarity, target = candidates.similarity[row, place], candidates.targets[row, place]
             if similarity == 0 or similarity < best.similarity[source, -1]:
                 break
             if not is_linked(best, source, target):
-                offer(best, source, similarity, offered.keys[row, place], target)
+                add_candidate(best, source, similarity, candidates.keys[row, place], target)
 
 
 @kernel
@@ -129,10 +129,10 @@ def search(
     count_pairs: bool,
     best: Best,
 ) -> None:
-    """Offer each source the targets in `language`, unless that is its own. Targets are numbered from `first_target`.
+    """Add to each source's links the targets in `language`, unless that is its own. They count from `first_target`.
 
     With `count_pairs`, the similarity is the translation pairs between two documents over the words of both.
-    Otherwise the intersection is the lighter of the two sides' matched words, which cannot exceed the union.
+    Otherwise the intersection is the smaller of the two sides' matched words, which cannot exceed the union.
     """
     ends, postings = _invert(targets, language, len(weights))
     source_side, target_side, last_word = 0, 1, 2
@@ -167,5 +167,5 @@ def search(
             matched[target, source_side] = matched[target, target_side] = 0
             similarity = np.float32(shared) / np.float32(union)
             if similarity >= worst:
-                offer(best, source, similarity, targets.keys[target], first_target + target)
+                add_candidate(best, source, similarity, targets.keys[target], first_target + target)
                 worst = best.similarity[source, -1]

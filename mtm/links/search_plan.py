@@ -7,7 +7,7 @@ import numpy as np
 
 from mtm.config.links import LinkSettings
 from mtm.corpus.vocabulary import Vocabulary
-from mtm.kernels.link_blocks import Limits, Lists, Places, join_blocks, search_blocks, seek
+from mtm.kernels.link_blocks import Limits, Lists, Placement, build_queries, join_blocks, search_blocks
 from mtm.kernels.links import Best, WordSets, distinct_words
 from mtm.kernels.state import Sparse, gather, offsets_of
 from mtm.links.focusing import above_threshold, static_threshold
@@ -26,7 +26,7 @@ class TranslationIndex(NamedTuple):
     renumbered: np.ndarray  # int32 (V): each word's new number
     translations: Sparse
     weights: np.ndarray  # int32 (V)
-    holders: np.ndarray  # int64 (V): posts
+    document_frequency: np.ndarray  # int64 (V): in posts
 
     @classmethod
     def of(
@@ -36,25 +36,28 @@ class TranslationIndex(NamedTuple):
         return cls.rarest_first(translations, weights.clip(1), vocabulary.table["posts"].to_numpy())
 
     @classmethod
-    def rarest_first(cls, translations: Sparse, weights: np.ndarray, holders: np.ndarray) -> "TranslationIndex":
-        order = np.argsort(holders, kind="stable")
+    def rarest_first(
+        cls, translations: Sparse, weights: np.ndarray, document_frequency: np.ndarray
+    ) -> "TranslationIndex":
+        order = np.argsort(document_frequency, kind="stable")
         renumbered, rows = np.argsort(order).astype(np.int32), translations.take(order)
         rows = rows._replace(columns=renumbered[rows.columns])
-        return cls(renumbered, rows, weights[order].astype(np.int32), holders[order])
+        return cls(renumbered, rows, weights[order].astype(np.int32), document_frequency[order])
 
     def word_sets(self, offsets: np.ndarray, words: np.ndarray, language: np.ndarray, keys: np.ndarray) -> WordSets:
         ends, distinct, sizes = distinct_words(offsets, self.renumbered[words], self.weights)
         return WordSets(ends, distinct, sizes, language, keys)
 
-    def seekers(self) -> np.ndarray:
-        """For each word, the posts that hold a translation of it, at most."""
+    def query_frequency(self) -> np.ndarray:
+        """For each word, the posts whose queries contain it, at most."""
         rows = self.translations
-        return np.bincount(rows.row_of_cells(), self.holders[rows.columns], len(self.holders))
+        return np.bincount(rows.row_of_cells(), self.document_frequency[rows.columns], len(self.document_frequency))
 
 
-def exact_is_cheap(bridge: TranslationIndex, tokens: int, shards: int) -> bool:
-    seekers = bridge.seekers()
-    postings = (seekers * bridge.holders).sum() + shards * seekers.sum()  # each shard's index is probed in turn
+def exact_is_cheap(index: TranslationIndex, tokens: int, shards: int) -> bool:
+    queried = index.query_frequency()
+    probes = shards * queried.sum()  # each shard's postings are probed in turn
+    postings = (queried * index.document_frequency).sum() + probes
     return bool(postings <= max(_FEW_POSTINGS, _POSTINGS_PER_TOKEN * tokens))
 
 
@@ -63,65 +66,67 @@ def _limits(settings: LinkSettings) -> Limits:
     return Limits(blocks, max(depth, settings.max_per_document), candidates)
 
 
-def count_parts(bridge: TranslationIndex, documents: int, shards: int, settings: LinkSettings) -> int:
+def count_parts(index: TranslationIndex, documents: int, shards: int, settings: LinkSettings) -> int:
     """Enough parts that each is of bounded size, though a document goes to as many as it has blocks."""
-    held, sought = bridge.holders.sum() / documents, bridge.seekers().sum() / documents
+    words, query_words = index.document_frequency.sum() / documents, index.query_frequency().sum() / documents
     blocks = _limits(settings).blocks
-    copies = min(held, blocks) + min(sought, blocks)
-    weight = documents * (64 + 12 * (held + sought) + 20 * min(settings.max_per_document, documents))
+    copies = min(words, blocks) + min(query_words, blocks)
+    weight = documents * (64 + 12 * (words + query_words) + 20 * min(settings.max_per_document, documents))
     return shards if weight <= _PART_BYTES else max(shards, int(np.ceil(weight * copies / _PART_BYTES)))
 
 
-def place_blocks(bridge: TranslationIndex, parts: int, block: int = _BLOCK) -> Places:
-    """Deal the blocks to the parts in order of size. A word with too many targets or sources gets several parts."""
-    slices = np.ceil(bridge.holders / block).clip(1, parts)
-    copies = np.ceil(bridge.seekers() / slices / block).clip(1, parts // slices)
-    spread = (slices * copies * (np.diff(bridge.translations.offsets) > 0)).astype(np.int64)
-    return Places(parts, *(column.astype(np.int32) for column in ((spread.cumsum() - spread) % parts, slices, copies)))
+def place_blocks(index: TranslationIndex, parts: int, block: int = _BLOCK) -> Placement:
+    """Assign the blocks to the parts in order of size. A word with too many targets or sources gets several parts."""
+    slices = np.ceil(index.document_frequency / block).clip(1, parts)
+    copies = np.ceil(index.query_frequency() / slices / block).clip(1, parts // slices)
+    spread = (slices * copies * (np.diff(index.translations.offsets) > 0)).astype(np.int64)
+    return Placement(
+        parts, *(column.astype(np.int32) for column in ((spread.cumsum() - spread) % parts, slices, copies))
+    )
 
 
-class Parcel(NamedTuple):
+class ShuffleBlock(NamedTuple):
     """The documents that a shard sends to a part."""
 
     documents: WordSets
     numbers: np.ndarray  # int64: the shard in the high half, the document in the low
-    seats: Lists  # each document's blocks in this part
+    block_ids: Lists  # each document's blocks in this part
 
 
-def deal(
-    documents: WordSets, first: int, bridge: TranslationIndex, places: Places, settings: LinkSettings
-) -> Iterator[Parcel]:
-    """A parcel for each part in turn. Documents are numbered from `first`."""
-    sought = seek(documents, bridge.translations, bridge.weights, settings.overlap == "pairs")
-    ends, members, seats = join_blocks(documents, sought, bridge.translations, places, _limits(settings).blocks)
-    del sought
+def partition(
+    documents: WordSets, first: int, index: TranslationIndex, placement: Placement, settings: LinkSettings
+) -> Iterator[ShuffleBlock]:
+    """A shuffle block for each part in turn. Documents are numbered from `first`."""
+    queries = build_queries(documents, index.translations, index.weights, settings.overlap == "pairs")
+    ends, members, block_ids = join_blocks(documents, queries, index.translations, placement, _limits(settings).blocks)
+    del queries
     for start, end in zip(ends[:-1], ends[1:], strict=True):
         firsts = np.flatnonzero(np.diff(members[start:end], prepend=-1))
         sent, offsets = members[start:end][firsts], np.r_[firsts, end - start].astype(np.int32)
-        yield Parcel(documents.take(sent), first + sent.astype(np.int64), Lists(offsets, seats[start:end]))
+        yield ShuffleBlock(documents.take(sent), first + sent.astype(np.int64), Lists(offsets, block_ids[start:end]))
 
 
 def search_part(
-    parcels: Iterable[Parcel], bridge: TranslationIndex, settings: LinkSettings, cap: int
+    shuffled: Iterable[ShuffleBlock], index: TranslationIndex, settings: LinkSettings, cap: int
 ) -> tuple[np.ndarray, Best, int]:
     """The numbers of the sources that found links, in order; their links; and how many candidates were scored."""
-    documents, numbers, seats = _lightest_first(parcels)
+    documents, numbers, block_ids = _smallest_first(shuffled)
     count_pairs, best = settings.overlap == "pairs", Best.none(len(numbers), cap)
-    sought = seek(documents, bridge.translations, bridge.weights, count_pairs)
-    measure = bridge.translations, bridge.weights, count_pairs, static_threshold(settings)
-    scored = search_blocks(documents, numbers, seats, sought, *measure, _limits(settings), best)
+    queries = build_queries(documents, index.translations, index.weights, count_pairs)
+    measure = index.translations, index.weights, count_pairs, static_threshold(settings)
+    scored = search_blocks(documents, numbers, block_ids, queries, *measure, _limits(settings), best)
     linked = np.flatnonzero(best.similarity[:, 0])
     linked = linked[np.argsort(numbers[linked])]
     return numbers[linked], Best(*(column[linked] for column in best)), scored
 
 
-def _lightest_first(parcels: Iterable[Parcel]) -> Parcel:
-    sets, numbers, seats = zip(*parcels, strict=True)
+def _smallest_first(shuffled: Iterable[ShuffleBlock]) -> ShuffleBlock:
+    sets, numbers, block_ids = zip(*shuffled, strict=True)
     documents = WordSets.join(list(sets))
     order = np.lexsort((documents.keys, documents.sizes, documents.language))
-    offsets, cells = gather(offsets_of(np.concatenate([np.diff(lists.offsets) for lists in seats])), order)
-    items = np.concatenate([lists.items for lists in seats])[cells]
-    return Parcel(documents.take(order), np.concatenate(numbers)[order], Lists(offsets, items))
+    offsets, cells = gather(offsets_of(np.concatenate([np.diff(lists.offsets) for lists in block_ids])), order)
+    items = np.concatenate([lists.items for lists in block_ids])[cells]
+    return ShuffleBlock(documents.take(order), np.concatenate(numbers)[order], Lists(offsets, items))
 
 
 def recall(found: np.ndarray, exact: np.ndarray, settings: LinkSettings) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Finding each document's soft links. Candidate pairs never leave the kernels.
 
 Exact: a task holds its own shard, and the index of one other at a time.
-Approximate: shards deal their documents to parts by word, each part searches its blocks, and shards merge the answers.
+Approximate: documents are partitioned by word, each part searches its blocks, and shards merge the candidates.
 """
 
 from dataclasses import dataclass
@@ -17,11 +17,11 @@ from mtm.kernels.links import Best, WordSets, merge, search
 from mtm.kernels.state import Sparse, offsets_of
 from mtm.links.focusing import above_threshold
 from mtm.links.search_plan import (
-    Parcel,
+    ShuffleBlock,
     TranslationIndex,
     count_parts,
-    deal,
     exact_is_cheap,
+    partition,
     place_blocks,
     recall,
     search_part,
@@ -38,23 +38,21 @@ class _Sample(NamedTuple):
 
 
 def search_links(
-    engine: Engine, shards: Shards, bridge: TranslationIndex, settings: LinkSettings
+    engine: Engine, shards: Shards, index: TranslationIndex, settings: LinkSettings
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """Store each shard's `links` and `requests`. Returns each language's greatest similarity, and run.json's facts."""
-    scratch.save(shards.work / "bridge", bridge)
+    scratch.save(shards.work / "translation_index", index)
     job = _Search(shards, settings)
-    if settings.search == "exact" or (
-        settings.search == "auto" and exact_is_cheap(bridge, shards.tokens, shards.count)
-    ):
+    if settings.search == "exact" or (settings.search == "auto" and exact_is_cheap(index, shards.tokens, shards.count)):
         return np.max(engine.map(job.search_exactly, shards.count), axis=0), {"method": "exact"}
 
-    parts = count_parts(bridge, sum(shards.documents), shards.count, settings)
-    engine.map(partial(job.deal, parts), shards.count)
-    candidates = sum(engine.map(job.search_part, parts))
-    (shards.work / "parcels").delete()
+    parts = count_parts(index, sum(shards.documents), shards.count, settings)
+    engine.map(partial(job.partition, parts), shards.count)
+    scored = sum(engine.map(job.search_part, parts))
+    (shards.work / "link_documents").delete()
     greatest, samples = zip(*engine.map(partial(job.merge, parts), shards.count), strict=True)
-    (shards.work / "offers").delete()
-    facts = {"method": "approximate", "parts": parts, "candidates": candidates}
+    (shards.work / "link_candidates").delete()
+    facts = {"method": "approximate", "parts": parts, "candidates": scored}
     return np.max(greatest, axis=0), facts | _measure_recall(engine, job, samples)
 
 
@@ -82,36 +80,44 @@ class _Search:
         return min(self.settings.max_per_document, sum(self.shards.documents))
 
     def search_exactly(self, number: int) -> np.ndarray:
-        bridge = self._bridge()
-        sources = self._word_sets(bridge, number)
+        index = self._index()
+        sources = self._word_sets(index, number)
         best = Best.none(len(sources.sizes), self.cap)
         for other in range(self.shards.count):
-            self._search_shard(bridge, sources, other, best)
+            self._search_shard(index, sources, other, best)
         return self._store(number, best)
 
-    def deal(self, parts: int, number: int) -> None:
-        bridge = self._bridge()
-        parcels = deal(
-            self._word_sets(bridge, number), number << 32, bridge, place_blocks(bridge, parts), self.settings
+    def partition(self, parts: int, number: int) -> None:
+        index = self._index()
+        shuffled = partition(
+            self._word_sets(index, number), number << 32, index, place_blocks(index, parts), self.settings
         )
-        shuffle_blocks.send(self.shards.file("parcels", number), ((*p.documents, p.numbers, *p.seats) for p in parcels))
+        shuffle_blocks.send(
+            self.shards.file("link_documents", number), ((*p.documents, p.numbers, *p.block_ids) for p in shuffled)
+        )
 
     def search_part(self, part: int) -> int:
         received = (
-            shuffle_blocks.receive(self.shards.file("parcels", shard), part) for shard in range(self.shards.count)
+            shuffle_blocks.receive(self.shards.file("link_documents", shard), part)
+            for shard in range(self.shards.count)
         )
-        parcels = (Parcel(WordSets(*sets), numbers, Lists(ends, seats)) for *sets, numbers, ends, seats in received)
-        sources, best, scored = search_part(parcels, self._bridge(), self.settings, self.cap)
-        offers = ((sources[rows].astype(np.int32), *(column[rows] for column in best)) for rows in self._cut(sources))
-        shuffle_blocks.send(self.shards.file("offers", part), offers)
+        shuffled = (
+            ShuffleBlock(WordSets(*sets), numbers, Lists(ends, block_ids))
+            for *sets, numbers, ends, block_ids in received
+        )
+        sources, best, scored = search_part(shuffled, self._index(), self.settings, self.cap)
+        candidates = (
+            (sources[rows].astype(np.int32), *(column[rows] for column in best)) for rows in self._cut(sources)
+        )
+        shuffle_blocks.send(self.shards.file("link_candidates", part), candidates)
         return scored
 
     def merge(self, parts: int, number: int) -> tuple[np.ndarray, _Sample]:
-        documents = self._word_sets(self._bridge(), number)
+        documents = self._word_sets(self._index(), number)
         best = Best.none(len(documents.sizes), self.cap)
         for part in range(parts):
-            sources, *offered = shuffle_blocks.receive(self.shards.file("offers", part), number)
-            merge(best, sources, Best(*(column.reshape(-1, self.cap) for column in offered)))
+            sources, *candidates = shuffle_blocks.receive(self.shards.file("link_candidates", part), number)
+            merge(best, sources, Best(*(column.reshape(-1, self.cap) for column in candidates)))
         head = np.flatnonzero(self._takes_soft_links(number))[: -(-_SAMPLE // self.shards.count)]
         return self._store(number, best), _Sample(documents.take(head), best.similarity[head])
 
@@ -119,21 +125,21 @@ class _Search:
         """The rows and similarities of the sample's exact links into this shard, but for those that cannot be best."""
         sources, found = scratch.load(self.shards.work / "link_sample", _Sample)
         best = Best.none(*found.shape)
-        self._search_shard(self._bridge(), sources, number, best)
+        self._search_shard(self._index(), sources, number, best)
         kept = (best.similarity > 0) & (best.similarity >= found[:, -1:])
         return kept.nonzero()[0].astype(np.int32), best.similarity[kept]
 
-    def _bridge(self) -> TranslationIndex:
-        return scratch.load(self.shards.work / "bridge", TranslationIndex)
+    def _index(self) -> TranslationIndex:
+        return scratch.load(self.shards.work / "translation_index", TranslationIndex)
 
-    def _word_sets(self, bridge: TranslationIndex, number: int) -> WordSets:
+    def _word_sets(self, index: TranslationIndex, number: int) -> WordSets:
         shard, keys = self.shards.load(number), self.shards.identities(number)["key"].to_numpy().copy()
-        return bridge.word_sets(shard.offsets, shard.words, shard.language, keys)
+        return index.word_sets(shard.offsets, shard.words, shard.language, keys)
 
-    def _search_shard(self, bridge: TranslationIndex, sources: WordSets, number: int, best: Best) -> None:
-        targets, count_pairs = self._word_sets(bridge, number), self.settings.overlap == "pairs"
+    def _search_shard(self, index: TranslationIndex, sources: WordSets, number: int, best: Best) -> None:
+        targets, count_pairs = self._word_sets(index, number), self.settings.overlap == "pairs"
         for language in np.unique(targets.language).tolist():
-            search(sources, targets, language, number << 32, bridge.translations, bridge.weights, count_pairs, best)
+            search(sources, targets, language, number << 32, index.translations, index.weights, count_pairs, best)
 
     def _cut(self, numbers: np.ndarray) -> list[slice]:
         """Each shard's run of these sorted numbers."""

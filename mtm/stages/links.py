@@ -84,8 +84,8 @@ def find_links(
     links = Links(shards, settings)
     if not settings.soft or not len(translations.columns):
         return links
-    bridge = TranslationIndex.of(vocabulary, np.array(shards.documents), translations, settings.overlap)
-    greatest, facts = search_links(engine, shards, bridge, settings)
+    index = TranslationIndex.of(vocabulary, np.array(shards.documents), translations, settings.overlap)
+    greatest, facts = search_links(engine, shards, index, settings)
     if shards.count > 1:
         engine.map(partial(_answer, shards), shards.count)
     return replace(links, greatest=greatest, search=facts)

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.config.corpus import DocumentSettings, PhraseSettings, VocabularySettings
-from mtm.corpus.near_copies import Phrases, flood_limit
+from mtm.corpus.near_copies import Shingles, flood_limit
 from mtm.corpus.sparse_counts import Sums
 from mtm.corpus.vocabulary import WORD_COUNTS, Vocabulary, count_pairs, count_words
 from mtm.engine.base import Batches, Engine, Rows, sum_tasks
 from mtm.stages import scratch
-from mtm.stages.near_copies import damp_floods, damped_posts, nominate
+from mtm.stages.near_copies import downsample_floods, frequent_shingles, sampled_out_posts
 from mtm.stages.partitions import hash_columns, run_ranks
 from mtm.stages.posts import StoredPosts
 from mtm.storage import Location
@@ -38,11 +38,11 @@ def _settle(posts: pa.RecordBatch, texts: list[str], analyzer: Analyzer) -> list
 
 
 def fitted_batches(posts: StoredPosts, part: int) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch, np.ndarray]]:
-    """The posts, their stored analysis, and a mask of those that are fitted: neither copies nor damped near-copies."""
-    damped, first = damped_posts(posts, part), 0
+    """The posts, their stored analysis, and a mask of those that are fitted: neither copies nor dropped near-copies."""
+    sampled_out, first = sampled_out_posts(posts, part), 0
     for batch, analysis in zip(posts.batches(part), scratch.read_batches(_analysis_file(posts, part)), strict=True):
         fitted = np.asarray(batch["fitted"])
-        yield batch, analysis, fitted if damped is None else fitted & ~damped[first : first + len(batch)]
+        yield batch, analysis, fitted if sampled_out is None else fitted & ~sampled_out[first : first + len(batch)]
         first += len(batch)
 
 
@@ -57,10 +57,10 @@ def learn_frequencies(engine: Engine, posts: StoredPosts, analyzer: Analyzer) ->
 
 def analyse_posts(engine: Engine, posts: StoredPosts, analyzer: Analyzer, settings: DocumentSettings) -> int:
     """Store every post's words. Returns the number of near-copies that are left out of the fit."""
-    damping = settings.copies == "merge" and settings.max_flood_share < 1
-    limit = flood_limit(settings.max_flood_share, posts.counts["fitted"]) if damping else None
+    downsampling = settings.copies == "merge" and settings.max_flood_share < 1
+    limit = flood_limit(settings.max_flood_share, posts.counts["fitted"]) if downsampling else None
     sums = sum_tasks(engine, partial(_analyse_part, posts, analyzer, limit), posts.parts)
-    return damp_floods(engine, posts, sums["phrases"], limit) if limit else 0
+    return downsample_floods(engine, posts, sums["shingles"], limit) if limit else 0
 
 
 def count_stems(
@@ -121,7 +121,7 @@ def _count_forms(posts: StoredPosts, analyzer: Analyzer, part: int) -> Batches:
 
 
 def _analyse_part(posts: StoredPosts, analyzer: Analyzer, limit: float | None, part: int) -> Sums:
-    phrases, fitted = [], 0
+    shingles, fitted = [], 0
     with scratch.batch_writer(_analysis_file(posts, part), ANALYSIS_SCHEMA) as writer:
         for batch in posts.batches(part):
             analysis = analyse(batch, analyzer)
@@ -129,8 +129,8 @@ def _analyse_part(posts: StoredPosts, analyzer: Analyzer, limit: float | None, p
             fitted += batch["fitted"].true_count
             if limit:  # leaving out half of a pair would break a link that the user asked for
                 alone = np.asarray(pc.and_(batch["fitted"], batch["pair_id"].is_null()))
-                phrases.append(Phrases.of(analysis["words"], batch["text"], alone))
-    return nominate(posts, part, Phrases.join(phrases), fitted, limit) if limit else {}
+                shingles.append(Shingles.of(analysis["words"], batch["text"], alone))
+    return frequent_shingles(posts, part, Shingles.join(shingles), fitted, limit) if limit else {}
 
 
 def _count_part(posts: StoredPosts, count: Callable[[pa.ListArray], pa.Table], part: int) -> Batches:

@@ -6,7 +6,7 @@ import pytest
 from mtm.config.links import LinkSettings
 from mtm.kernels.links import Best, merge, search
 from mtm.kernels.state import offsets_of
-from mtm.links.search_plan import TranslationIndex, deal, place_blocks, recall, search_part
+from mtm.links.search_plan import TranslationIndex, partition, place_blocks, recall, search_part
 from tests.kernels.reference import sparse
 
 WORDS, CAP = 120, 5
@@ -22,36 +22,36 @@ def corpus(seed, overlap, documents=200, viral=False):
     texts = [2 * random.choice(WORDS // 2, random.integers(1, 9), p=zipf / zipf.sum()) + lang for lang in language]
     texts = [np.uint8([lang]) for lang in language] if viral else texts
     weights = random.integers(1, 500 if overlap == "idf" else 2, WORDS)
-    holders = np.bincount(np.concatenate([np.unique(text) for text in texts]), minlength=WORDS)
-    bridge = TranslationIndex.rarest_first(sparse(related | related.T), weights, holders)
+    document_frequency = np.bincount(np.concatenate([np.unique(text) for text in texts]), minlength=WORDS)
+    index = TranslationIndex.rarest_first(sparse(related | related.T), weights, document_frequency)
     keys = random.integers(2**62, size=documents)
-    return bridge, bridge.word_sets(offsets_of(np.array([*map(len, texts)])), np.concatenate(texts), language, keys)
+    return index, index.word_sets(offsets_of(np.array([*map(len, texts)])), np.concatenate(texts), language, keys)
 
 
-def exact(bridge, documents, overlap):
+def exact(index, documents, overlap):
     best = Best.none(len(documents.sizes), CAP)
     for language in (0, 1):
-        search(documents, documents, language, 0, bridge.translations, bridge.weights, overlap == "pairs", best)
+        search(documents, documents, language, 0, index.translations, index.weights, overlap == "pairs", best)
     return best
 
 
-def approximate(bridge, documents, settings, parts):
+def approximate(index, documents, settings, parts):
     best = Best.none(len(documents.sizes), CAP)
-    for parcel in deal(documents, 0, bridge, place_blocks(bridge, parts), settings):
-        sources, offered, _ = search_part([parcel], bridge, settings, CAP)
-        merge(best, sources.astype(np.int32), offered)
+    for sent in partition(documents, 0, index, place_blocks(index, parts), settings):
+        sources, candidates, _ = search_part([sent], index, settings, CAP)
+        merge(best, sources.astype(np.int32), candidates)
     return best
 
 
 @pytest.mark.parametrize("overlap", ["matched", "idf", "pairs"])
 @pytest.mark.parametrize("seed", range(6))
 def test_found_links_have_their_exact_similarity_and_nearly_all_the_weight(seed, overlap):
-    bridge, documents = corpus(seed, overlap)
+    index, documents = corpus(seed, overlap)
     settings = LinkSettings(overlap=overlap, threshold=0, max_per_document=CAP)
-    found, best = approximate(bridge, documents, settings, 1 + seed % 3), exact(bridge, documents, overlap)
+    found, best = approximate(index, documents, settings, 1 + seed % 3), exact(index, documents, overlap)
     every = Best.none(len(documents.sizes), len(documents.sizes))
     for language in (0, 1):
-        search(documents, documents, language, 0, bridge.translations, bridge.weights, overlap == "pairs", every)
+        search(documents, documents, language, 0, index.translations, index.weights, overlap == "pairs", every)
     for source, (targets, similarity) in enumerate(zip(found.targets, found.similarity, strict=True)):
         truth = set(zip(every.targets[source], every.similarity[source], strict=True))
         kept = [link for link in zip(targets, similarity, strict=True) if link[1]]
@@ -60,9 +60,9 @@ def test_found_links_have_their_exact_similarity_and_nearly_all_the_weight(seed,
 
 
 def test_a_viral_word_is_spread_over_the_parts():
-    bridge, documents = corpus(0, "matched", documents=4000, viral=True)
-    parcels = deal(documents, 0, bridge, place_blocks(bridge, 8, block=250), LinkSettings())
-    sizes = [len(parcel.numbers) for parcel in parcels]
+    index, documents = corpus(0, "matched", documents=4000, viral=True)
+    shuffled = partition(documents, 0, index, place_blocks(index, 8, block=250), LinkSettings())
+    sizes = [len(sent.numbers) for sent in shuffled]
     assert max(sizes) < 1.2 * min(sizes) and max(sizes) < 0.5 * len(documents.sizes)
 
 

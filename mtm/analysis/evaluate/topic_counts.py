@@ -20,42 +20,42 @@ from mtm.sampler.inheritance import heads, similarities
 _BATCH = 200
 
 
-class Trial(NamedTuple):
+class FitScores(NamedTuple):
     coherence: float
     perplexity: float
     heads: csr_array
 
 
-class Judge(NamedTuple):
+class Evaluator(NamedTuple):
     sample: Sample
     held_out: list[np.ndarray]  # each post's fitted words
 
     @classmethod
-    def of(cls, model: Model, sample: Sample, is_held_out: Sequence[bool]) -> "Judge":
+    def of(cls, model: Model, sample: Sample, is_held_out: Sequence[bool]) -> "Evaluator":
         encoded = model.vocabulary.encode(sample.words.filter(is_held_out), alternatives=False)
         posts = (words[model.vocabulary.counts[words] > 0] for words in np.split(encoded.words, encoded.offsets[1:-1]))
         if not (held_out := [words for words in posts if len(words) > 1]):
             raise UserError("no held-out post has two words that were fitted: give more posts, or raise --sample")
         return cls(sample, held_out)
 
-    def measure(self, model: Model) -> Trial:
+    def measure(self, model: Model) -> FitScores:
         """Coherence is weighed by the topics' sizes in each language, so that empty lists do not decide it."""
         tokens = dict(zip(model.vocabulary.languages, model.tokens_by_language(), strict=True))
         scores = npmi_by_topic(model, self.sample, LIST_WORDS)
         weights = [tokens.get(lang, sum(tokens.values())) for lang in scores]
         fitted = model.phi[: (model.vocabulary.counts > 0).sum(), : model.hyper.columns]
-        return Trial(
+        return FitScores(
             float(np.average(list(scores.values()), weights=weights)) if scores else 0.0,
             completion_perplexity(fitted, model.hyper, self.held_out),
             heads(model.counts[:, : model.topics]),
         )
 
     @staticmethod
-    def summarise(trials: Sequence[Trial]) -> dict[str, float]:
+    def summarise(fits: Sequence[FitScores]) -> dict[str, float]:
         return {
-            "coherence": round(float(np.mean([trial.coherence for trial in trials])), 4),
-            "perplexity": round(float(np.mean([trial.perplexity for trial in trials])), 1),
-            "stability": round(float(np.mean([stability(a.heads, b.heads) for a, b in combinations(trials, 2)])), 4),
+            "coherence": round(float(np.mean([fit.coherence for fit in fits])), 4),
+            "perplexity": round(float(np.mean([fit.perplexity for fit in fits])), 1),
+            "stability": round(float(np.mean([stability(a.heads, b.heads) for a, b in combinations(fits, 2)])), 4),
         }
 
 
