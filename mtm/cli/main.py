@@ -18,6 +18,7 @@ from mtm.cli import evaluate, flags, reading_runs, tune
 from mtm.config import Config, flatten
 from mtm.errors import Busy, UserError, mistake_in
 from mtm.logs import log, log_to_stderr
+from mtm.start_up import loading_libraries
 
 FAULT, USER_ERROR, BUSY, INTERRUPTED = 1, 2, 75, 130
 _DEMO = Path(__file__).parents[1] / "demo"
@@ -101,9 +102,10 @@ def _job_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _train_and_show(config: Config, args: argparse.Namespace) -> None:
-    from mtm.cli.topics import format_topics
-    from mtm.commands.train import train
-    from mtm.runs.run import Run
+    with loading_libraries():
+        from mtm.cli.topics import format_topics
+        from mtm.commands.train import train
+        from mtm.runs.run import Run
 
     result = train(config, **_job_options(args))
     if args.dry_run:
@@ -125,8 +127,9 @@ def _demo(args: argparse.Namespace) -> None:
 
 
 def _infer(args: argparse.Namespace) -> None:
-    from mtm.commands.infer import check_settable, infer
-    from mtm.runs.run import Run
+    with loading_libraries():
+        from mtm.commands.infer import check_settable, infer
+        from mtm.runs.run import Run
 
     run = Run.open(args.run)
     # Whether texts are written, and how posts form documents, carry over from the run unless they are set again.
@@ -138,7 +141,8 @@ def _infer(args: argparse.Namespace) -> None:
 
 
 def _link(args: argparse.Namespace) -> None:
-    from mtm.commands.link import link
+    with loading_libraries():
+        from mtm.commands.link import link
 
     print(json.dumps(link(flags.config_from(args), **_job_options(args))))
 

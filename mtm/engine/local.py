@@ -22,6 +22,7 @@ import pyarrow as pa
 from mtm.engine.base import Batches, Capacity, Key, Merge, Producer, Result, Step
 from mtm.engine.memory import machine_memory
 from mtm.read.records import BATCH_ROWS
+from mtm.start_up import loading_libraries
 from mtm.storage import Location
 
 _INPUT_PER_WORKER = 2**18  # bytes; with less to do, a worker costs more to start than it saves
@@ -56,7 +57,8 @@ def local_engine(work: Location, cores: int) -> Iterator["LocalEngine"]:
 def _start_worker(driver: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the driver's to handle
     threading.Thread(target=_exit_after, args=(driver,), daemon=True).start()
-    import_module("mtm.stages.corpus")
+    with loading_libraries():
+        import_module("mtm.stages.corpus")
 
 
 def _exit_after(driver: int) -> None:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -78,6 +77,8 @@ class Steering(NamedTuple):
 
     def choose_topics(self, counts: np.ndarray, merged: np.ndarray, origin: np.ndarray) -> np.ndarray:
         """Among inherited topics, each seed takes its forerunner, or else the one with most of its words."""
+        from scipy.optimize import linear_sum_assignment  # slow to import, and few runs need it
+
         held = (self._merge(self.pull, merged).clip(max=1).T @ counts)[:, : len(origin)]
         named = (self.forerunners[:, None] == origin) & (origin >= 0)
         return linear_sum_assignment(held / np.maximum(held.sum(axis=1, keepdims=True), 1e-30) + named, True)[1]
