@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from mtm.analysis.search import search_posts
@@ -72,8 +73,8 @@ class Run:
 
         `langs` is one language for all the texts, or one for each. Where there is none, it is identified.
         """
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        langs = [langs] * len(texts) if langs is None or isinstance(langs, str) else list(langs)
+        texts = [texts] if isinstance(texts, str) else _values(texts)
+        langs = [langs] * len(texts) if langs is None or isinstance(langs, str) else _values(langs)
         if len(langs) != len(texts):
             raise UserError(f"there are {len(texts):,} texts and {len(langs):,} languages: give one for each")
         return score_texts(self._model, texts, langs)
@@ -88,3 +89,10 @@ class Run:
         self._run.check_unchanged()
         folder = self._run.scored_folder(os.fspath(scored)) if scored else self._run.folder
         return search_posts(self._model, folder, text, lang and (post_language(lang) or lang), top)
+
+
+def _values(column: Any) -> list[Any]:
+    if hasattr(column, "columns"):  # iterating over a table would give its columns, or their names
+        raise UserError('score takes texts, not a table: give one column, as in posts["text"]')
+    values = column.to_pylist() if isinstance(column, pa.Array | pa.ChunkedArray) else column
+    return [None if value is pd.NA else value for value in values]

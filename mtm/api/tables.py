@@ -70,6 +70,8 @@ def _from_pandas(frame: pd.DataFrame, settings: InputSettings) -> pa.Table:
 
 
 def _from_pandas_column(column: pd.Series | pd.Index) -> pa.Array:
+    if isinstance(column.dtype, pd.PeriodDtype):  # Arrow would keep their serial numbers
+        column = pd.PeriodIndex(column).to_timestamp()
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, UnicodeError, OverflowError):  # values of several types, or half an emoji

@@ -8,10 +8,12 @@ import subprocess
 import sys
 import termios
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import nbformat
 import pandas as pd
+import pyarrow as pa
 import pytest
 from nbclient import NotebookClient
 
@@ -83,6 +85,14 @@ def test_an_output_is_replaced_only_when_asked(tmp_path):
 def test_mistakes(arguments, message):
     with pytest.raises(mtm.UserError, match=message):
         mtm.fit(POSTS, **arguments)
+
+
+def test_a_run_scores_a_column_and_not_a_table(run):
+    texts, langs = ["rain", None, "lluvia"], ["en", "en", None]
+    for column in (partial(pd.Series, dtype="string"), pa.array):
+        assert run.score(column(texts), column(langs)) == run.score(texts, langs)
+    with pytest.raises(mtm.UserError, match="give one column"):
+        run.score(POSTS)
 
 
 def test_a_run_shows_its_topics(run):

@@ -71,6 +71,11 @@ def test_a_table_gives_the_columns_that_a_file_would(read, convert):
     assert post.created_at.isoformat() == "2024-01-31T18:30:00+00:00"
 
 
+def test_a_period_is_its_start(read):
+    [post] = read(pd.DataFrame({"text": ["rain"], "created_at": [pd.Period("2024-02")]}))
+    assert post.created_at.isoformat() == "2024-02-01T00:00:00+00:00"
+
+
 @pytest.mark.parametrize(
     "posts, message",
     [
