@@ -59,10 +59,19 @@ def common_words(lang: str) -> dict[str, float]:
 @cache
 def accented_spellings(lang: str) -> dict[str, str]:
     """What a word typed without accents most likely stands for, where that is not the word itself."""
+    if lang not in LISTED_LANGUAGES:
+        return {}
+    entry = CacheEntry(f"accents-{lang}", None, ["text/words"], ["wordfreq"])
+    arrays = entry.load_or_compute(lambda: _accent_arrays(lang))
+    return dict(zip(as_list(arrays["bare"]), as_list(arrays["accented"]), strict=True))
+
+
+def _accent_arrays(lang: str) -> Arrays:
     likeliest: dict[str, str] = {}
     for word in common_words(lang):
         likeliest.setdefault(word if word.isascii() else without_accents(word), word)
-    return {bare: word for bare, word in likeliest.items() if bare != word}
+    differing = {bare: word for bare, word in likeliest.items() if bare != word}
+    return {"bare": pa.array(list(differing), pa.string()), "accented": pa.array(list(differing.values()), pa.string())}
 
 
 def _in_cyrillic(serbian: str) -> str:
