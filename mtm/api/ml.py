@@ -1,11 +1,14 @@
 """The Spark ML estimator and model. Saved pipelines name this module and its classes, so those names stay."""
 
 import atexit
+import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import unquote
 
 from pyspark.ml import Estimator, Model
 from pyspark.ml.param import Param, Params, TypeConverters
@@ -15,7 +18,8 @@ from pyspark.ml.util import (
     DefaultParamsWritable,
     DefaultParamsWriter,
 )
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
+from pyspark.sql.utils import is_remote
 
 from mtm.api.run import Run
 from mtm.api.transform import ShippedModel
@@ -91,6 +95,9 @@ class TopicEstimator(Estimator["TopicModel"], _Columns, DefaultParamsReadable, D
         self._setDefault(settings={}, overwrite=False)
         self._set(**{name: value for name, value in arguments.items() if self.hasParam(name) and value is not None})
 
+    def write(self) -> DefaultParamsWriter:
+        return _ParamsWriter(self)
+
     def _fit(self, dataset: DataFrame) -> "TopicModel":
         keys = {name: name for name in ("topics", "sweeps", "seed", "model", "languages", "dictionaries", "output")}
         keys |= {"textCol": "input.text_column", "langCol": "input.lang_column"}
@@ -139,32 +146,44 @@ class TopicModel(Model, _Columns, DefaultParamsReadable["TopicModel"], DefaultPa
         return _Reader(cls)
 
 
-class _Writer(DefaultParamsWriter):
+class _ParamsWriter(DefaultParamsWriter):
+    def save(self, path: str) -> None:
+        if self.shouldOverwrite and is_remote():  # PySpark's own way needs a JVM
+            from pyspark.ml.connect.readwrite import RemoteMLWriter
+
+            RemoteMLWriter.handleOverwrite(path, True)
+            self.saveImpl(path)
+        else:
+            super().save(path)
+
+
+class _Writer(_ParamsWriter):
     def saveImpl(self, path: str) -> None:
         super().saveImpl(path)
         assert isinstance(self.instance, TopicModel)
+        folder = Location.of(_run_beside(self.sparkSession.read.text(f"{path}/metadata")))
         for name, content in self.instance._shipped.files.items():
-            (Location.of(_run_in(path, self.sparkSession)) / name).write_bytes(content)
+            (folder / name).write_bytes(content)
 
 
 class _Reader(DefaultParamsReader["TopicModel"]):
     def load(self, path: str) -> TopicModel:
-        metadata = self.loadMetadata(path, self.sparkSession.sparkContext)
-        model = TopicModel.fromRun(_run_in(path, self.sparkSession))
+        lines = self.sparkSession.read.text(f"{path}/metadata")
+        metadata, model = json.loads(lines.collect()[0][0]), TopicModel.fromRun(_run_beside(lines))
         self.getAndSetParams(model._resetUid(metadata["uid"]), metadata)
         return model
 
 
-def _run_in(saved: str, spark: SparkSession) -> str:
-    """Beside the parameters, which Spark writes to wherever Hadoop takes the path to be."""
-    context: Any = spark.sparkContext
-    path = context._jvm.org.apache.hadoop.fs.Path(saved, "run")
-    whole = path.getFileSystem(context._jsc.hadoopConfiguration()).makeQualified(path)
-    return whole.toUri().getPath() if whole.toUri().getScheme() == "file" else whole.toString()
+def _run_beside(metadata: DataFrame) -> str:
+    """The run's folder. Spark writes the parameters to wherever Hadoop takes a path to be, and their file shows it."""
+    file = re.sub("^file:/+", "/", unquote(metadata.inputFiles()[0]))
+    if not Location.of(file).exists():
+        raise UserError(f"Spark sees {file}, and this program does not: keep the model at a URI that both reach")
+    return file.rsplit("/", 2)[0] + "/run"
 
 
 def _temporary_folder(dataset: DataFrame) -> str:
-    if not str(dataset.sparkSession.sparkContext.master).startswith("local"):
+    if not str(dataset.sparkSession.conf.get("spark.master", "")).startswith("local"):
         raise UserError("on a cluster, TopicEstimator needs `output`: a folder that the executors reach")
     folder = tempfile.mkdtemp(prefix="mtm-run-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)

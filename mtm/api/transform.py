@@ -1,15 +1,16 @@
 """Adding topics to a user's DataFrame. It is a plain function of each row, so it works on streams too."""
 
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pyspark import Broadcast
 from pyspark.ml.functions import array_to_vector
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.utils import is_remote
 
 from mtm.engine.spark.frames import find_column, require_columns
 from mtm.errors import UserError
@@ -19,16 +20,19 @@ from mtm.runs.folder import MODEL
 from mtm.runs.post_tables import score_texts
 from mtm.runs.run import Run
 
+Fetch = Callable[[], dict[str, bytes]]  # gives a task the model's files
+
+_MOST_BYTES_IN_A_PLAN = 120 * 2**20  # Connect's messages have at most 128 MB
 _SCORES = "theta array<float>, topic int, status string"
 _parsed: dict[str, Model] = {}  # a worker's last model, by its identity
 
 
 class ShippedModel:
-    """It holds the run's own files and broadcasts them, so a stream outlives the replacing of the folder."""
+    """It holds the run's own files and ships them, so a stream outlives the replacing of the folder."""
 
     def __init__(self, run: Run) -> None:
         self.files, self._identity, self._topics = run.without_posts(), run.identity, run.manifest["config"]["topics"]
-        self._broadcasts: dict[str, Broadcast[dict[str, bytes]]] = {}
+        self._broadcasts: dict[str, Any] = {}
 
     def transform(self, frame: DataFrame, text: str, lang: str | None, outputs: Mapping[str, str]) -> DataFrame:
         """`outputs` names the columns `theta`, `topic`, `vector` and `status`; an empty name leaves one out."""
@@ -39,10 +43,10 @@ class ShippedModel:
                 raise UserError(f"the DataFrame has a column {name} already: set {kind}Col to another name")
         texts, langs = find_column(frame, text), None if lang == "" else find_column(frame, lang or "lang")
         assert texts is not None
-        broadcast = self._broadcast(frame)
+        fetch = self._ship(frame.sparkSession)
 
         def score(batches: Iterator[tuple[pd.Series, pd.DataFrame]]) -> Iterator[pd.DataFrame]:
-            return map(partial(_score, identity, broadcast), batches)
+            return map(partial(_score, identity, fetch), batches)
 
         # The language is wrapped, so that it may be of any type.
         identity, scores = self._identity, f"_mtm_{uuid.uuid4().hex}"
@@ -53,18 +57,28 @@ class ShippedModel:
         columns["vector"] = array_to_vector(F.coalesce(columns["theta"], even))
         return scored.withColumns({name: columns[kind] for kind, name in outputs.items() if name}).drop(scores)
 
-    def _broadcast(self, frame: DataFrame) -> Broadcast[dict[str, bytes]]:
-        context, prefix = frame.sparkSession.sparkContext, f"{MODEL}/"
+    def _ship(self, spark: SparkSession) -> Fetch:
+        """Connect has no broadcasts, and a stream does not see its artifacts: there the model goes in the plan."""
+        prefix = f"{MODEL}/"
+        model = {name.removeprefix(prefix): data for name, data in self.files.items() if name.startswith(prefix)}
+        if is_remote():
+            if (size := sum(map(len, model.values()))) > _MOST_BYTES_IN_A_PLAN:
+                raise UserError(
+                    f"the model has {size / 2**20:,.0f} MB, and Spark Connect can carry "
+                    f"{_MOST_BYTES_IN_A_PLAN / 2**20:,.0f}: score with mtm infer, or lower vocabulary.max_words"
+                )
+            return lambda: model
+        context = spark.sparkContext
         if context.applicationId not in self._broadcasts:
-            model = {name.removeprefix(prefix): data for name, data in self.files.items() if name.startswith(prefix)}
             self._broadcasts[context.applicationId] = context.broadcast(model)
-        return self._broadcasts[context.applicationId]
+        broadcast = self._broadcasts[context.applicationId]
+        return lambda: broadcast.value
 
 
-def _score(identity: str, files: Broadcast[dict[str, bytes]], batch: tuple[pd.Series, pd.DataFrame]) -> pd.DataFrame:
+def _score(identity: str, fetch: Fetch, batch: tuple[pd.Series, pd.DataFrame]) -> pd.DataFrame:
     if identity not in _parsed:
         _parsed.clear()
-        _parsed[identity] = parse_model(files.value.__getitem__)
+        _parsed[identity] = parse_model(fetch().__getitem__)
     langs = [lang.tolist() if isinstance(lang, np.ndarray) else lang for lang in batch[1]["lang"]]
     scores = score_texts(_parsed[identity], batch[0].tolist(), langs)
     return scores.select(["theta", "top_topic", "status"]).rename_columns(["theta", "topic", "status"]).to_pandas()

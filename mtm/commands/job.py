@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
@@ -28,7 +29,7 @@ from mtm.runs.run import Run
 from mtm.runs.schemas import FORMAT_VERSION
 from mtm.stages.corpus import Corpus
 from mtm.stages.posts import StoredPosts, reject_rows
-from mtm.storage import without_credentials
+from mtm.storage import Location, without_credentials
 
 _PREVIOUS = "the previous run"
 _LIBRARIES = ("mtm", "numba", "numpy", "pyarrow", "scipy", "PyStemmer", "icu4py", "rjieba", "wordfreq", "py3langid")
@@ -139,6 +140,8 @@ class Job:
                 self.progress.seconds.setdefault("spark", 0.0)
                 with self.progress.stage("spark") if self.source.engine_name == "spark" else nullcontext():
                     self.engine = stack.enter_context(self.source.start_engine(f"mtm {self.command}", self.output.work))
+                if self.engine.name == "spark":
+                    self._check_reach()
                 started = True
                 if self._dictionaries and self.action == "start":
                     with self.progress.timed("checkpoints"):
@@ -154,6 +157,14 @@ class Job:
                     self.output.discard()
                 raise
             self._write_last_files()
+
+    def _check_reach(self) -> None:
+        """Or the tasks would write their files to disks of their own, and the next stage would not find them."""
+        if self.engine.map(partial(_exists, self.output.work), 1) != [True]:
+            raise UserError(
+                f"Spark's executors do not see {self.output.folder}: "
+                "write the output to a URI or a path that every machine reaches"
+            )
 
     def _write_last_files(self) -> None:
         if self._dictionary_rejects:
@@ -201,6 +212,10 @@ class Job:
             "unlinked_documents": unlinked,
             "rejected_dictionary_lines": len(self._dictionary_rejects),
         }
+
+
+def _exists(folder: Location, _: int) -> bool:
+    return folder.exists()
 
 
 def _sources(command: str, config: Config, posts: Source, run: Run | None) -> dict[str, list[Any]]:

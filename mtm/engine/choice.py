@@ -33,7 +33,7 @@ def choose_engine(asked: str, master: str | None, input_bytes: int = 0, in_memor
 
 
 def under_spark_submit() -> bool:
-    return "PYSPARK_GATEWAY_PORT" in os.environ
+    return "PYSPARK_GATEWAY_PORT" in os.environ or "PYSPARK_REMOTE_INIT_CONF_LEN" in os.environ  # the second: --remote
 
 
 def has_remote_session() -> bool:

@@ -2,11 +2,9 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
-import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
@@ -15,6 +13,7 @@ from pyspark.find_spark_home import _find_spark_home
 
 from tests.commands import results
 from tests.planted import SUBJECTS, planted_posts, write_dictionary, write_posts
+from tests.processes import free_port, stop, wait_for
 
 pytestmark = pytest.mark.cluster
 
@@ -25,27 +24,6 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
     "SPARK_LOCAL_IP": "127.0.0.1",
     "SPARK_DAEMON_JAVA_OPTS": "-Dspark.master.rest.enabled=false -XX:TieredStopAtLevel=1",
 }
-
-
-def free_port():
-    with closing(socket.create_server(("127.0.0.1", 0))) as listener:
-        return listener.getsockname()[1]
-
-
-def stop(process):
-    children = psutil.Process(process.pid).children(recursive=True)
-    process.kill()
-    process.wait()
-    for child in children:
-        with suppress(psutil.NoSuchProcess):
-            child.kill()
-
-
-def wait_for(log, words):
-    deadline = time.monotonic() + 180
-    while words not in log.read_text():
-        assert time.monotonic() < deadline, log.read_text()
-        time.sleep(0.2)
 
 
 @pytest.fixture

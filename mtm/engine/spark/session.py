@@ -1,16 +1,18 @@
-"""Starting Spark, from `mtm` or under `spark-submit`."""
+"""Starting Spark, from `mtm` or under `spark-submit`, or connecting to it."""
 
 import os
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from pyspark import SparkConf, SparkContext
+import pyspark
+from pyspark.errors import PySparkValueError
 from pyspark.sql import SparkSession
 
 from mtm.engine.spark.java import require_java
+from mtm.errors import UserError
 
 _LOCAL = {
     "spark.ui.enabled": "false",
@@ -18,6 +20,7 @@ _LOCAL = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.sql.shuffle.partitions": "16",
 }
+_CONNECT_MODE = "SPARK_CONNECT_MODE_ENABLED"
 _SMALL_INPUT = 2**26
 _LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
 
@@ -28,21 +31,56 @@ def spark_session(name: str, master: str | None = None, input_bytes: int = 0) ->
     if running := SparkSession.getActiveSession():
         yield running
         return
+    with ExitStack() as stack:
+        if _CONNECT_MODE not in os.environ:  # PySpark sets it for good, and no classic session could follow
+            stack.callback(os.environ.pop, _CONNECT_MODE, None)
+        spark = _connect(url) if (url := _connect_url(master)) else _start(name, master, input_bytes)
+        stack.callback(_stop, spark)
+        yield spark
+
+
+def _stop(spark: SparkSession) -> None:
+    with suppress(Exception):  # a lost JVM cannot be stopped, and the error that it caused says more
+        spark.stop()
+
+
+def _connect_url(master: str | None) -> str | None:
+    if master:
+        return master if master.startswith("sc://") else None
+    # spark-submit --remote leaves the address in one place or the other, according to spark.api.mode.
+    return os.environ.get("SPARK_REMOTE") or _submitted_settings().get("spark.remote")
+
+
+def _connect(url: str) -> SparkSession:
+    try:
+        return SparkSession.builder.remote(url).getOrCreate()
+    except ImportError as error:
+        raise UserError(f"Spark Connect's client is not installed ({error}): pip install 'pyspark[connect]'") from None
+    except PySparkValueError as error:  # its own message may repeat a token
+        raise UserError("Spark Connect's address is malformed: write it as sc://HOST:PORT/;KEY=VALUE") from error
+
+
+def _start(name: str, master: str | None, input_bytes: int) -> SparkSession:
     settings = {"spark.ui.showConsoleProgress": "false"}
-    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM, and its settings win
-        SparkContext._ensure_initialized()
+    if _has_submitted_jvm():  # its settings win
         settings["spark.log.level"] = "ERROR"
-        settings = {key: value for key, value in settings.items() if not SparkConf().contains(key)}
+        settings = {key: value for key, value in settings.items() if key not in _submitted_settings()}
     else:
         master = master or "local[*]"
         settings |= _own_jvm(master.startswith("local"), input_bytes)
     builder = SparkSession.builder.appName(name).config(map=dict(settings))
-    spark = (builder.master(master) if master else builder).getOrCreate()
-    try:
-        yield spark
-    finally:
-        with suppress(Exception):  # a lost JVM cannot be stopped, and the error that it caused says more
-            spark.stop()
+    return (builder.master(master) if master else builder).getOrCreate()
+
+
+def _has_submitted_jvm() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def _submitted_settings() -> dict[str, str]:
+    if not _has_submitted_jvm():
+        return {}
+    pyspark.SparkContext._ensure_initialized()
+    return dict(pyspark.SparkConf().getAll())
 
 
 def _own_jvm(is_local: bool, input_bytes: int) -> dict[str, str]:

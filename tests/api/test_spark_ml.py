@@ -1,18 +1,20 @@
-"""The public Python API."""
+"""The Spark ML estimator and model, on classic Spark and through Connect."""
 
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.classification import NaiveBayes
 from pyspark.sql import functions as F
+from pyspark.sql.utils import is_remote
 
 import mtm
+from mtm.api import transform
 from tests.commands import by_id, manifest, rows, succeed, theta_bytes, write_jsonl
 from tests.planted import QUICK_MIXING, SUBJECTS, planted_posts, write_dictionary, write_posts
+
+pytestmark = pytest.mark.parametrize("spark", ["classic", "connect"], indirect=True)
 
 ODD = [
     ("empty", "en", ""),
@@ -28,8 +30,8 @@ def vectors(scored):
     return {row["id"]: row["theta"] and np.array(row["theta"], np.float32).tobytes() for row in scored}
 
 
-@pytest.fixture(scope="module")
-def folder(spark, tmp_path_factory):
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
     """With the input as a file, the run of `mtm train` on it, and what `mtm infer` makes of it."""
     folder = tmp_path_factory.mktemp("api")
     inputs = write_posts(folder, [dict(zip(("id", "lang", "text"), post, strict=True)) for post in POSTS])
@@ -47,13 +49,14 @@ def frame(spark):
 
 
 @pytest.fixture(scope="module")
-def fitted(frame, folder):
+def fitted(frame, folder, tmp_path_factory):
     settings = {"priors": {"beta": 0.3}, "sampler.exchange_every": 50}
     estimator = mtm.TopicEstimator(
         topics=SUBJECTS, sweeps=50, dictionaries=[f"en-es={folder}/en-es.tsv"], settings=settings, textCol="the.body"
     )
-    Pipeline(stages=[estimator, NaiveBayes(featuresCol="topic_vector")]).save(str(folder / "pipeline"))
-    return Pipeline.load(str(folder / "pipeline")).fit(frame)
+    saved = str(tmp_path_factory.mktemp("fitted") / "pipeline")
+    Pipeline(stages=[estimator, NaiveBayes(featuresCol="topic_vector")]).save(saved)
+    return Pipeline.load(saved).fit(frame)
 
 
 def test_fit_gives_the_model_of_mtm_train(fitted, folder):
@@ -85,6 +88,16 @@ def test_a_saved_pipeline_needs_no_run_folder(fitted, frame, tmp_path):
         loaded.stages[0].run.table("posts")
 
 
+def test_a_model_and_an_estimator_are_saved_alone_and_replaced(fitted, frame, folder, tmp_path):
+    for number, stage in enumerate([fitted.stages[0], mtm.TopicEstimator(topics=7)]):
+        stage.save(str(tmp_path / f"a name {number}"))
+        stage.copy({stage.topicCol: "subject"}).write().overwrite().save(str(tmp_path / f"a name {number}"))
+    scored = mtm.TopicModel.load(str(tmp_path / "a name 0")).transform(frame)
+    assert "subject" in scored.columns and vectors(scored.collect()) == theta_bytes(folder / "scored")
+    estimator = mtm.TopicEstimator.load(str(tmp_path / "a name 1"))
+    assert (estimator.getOrDefault("topics"), estimator.getOrDefault("topicCol")) == (7, "subject")
+
+
 def test_a_stream_is_scored_even_after_the_run_is_gone(spark, folder, tmp_path):
     model = mtm.TopicModel.fromRun(shutil.copytree(folder / "run", tmp_path / "run"), vectorCol="")
     shutil.rmtree(tmp_path / "run")
@@ -98,6 +111,16 @@ def test_a_stream_is_scored_even_after_the_run_is_gone(spark, folder, tmp_path):
     assert vectors(rows(tmp_path, "out")) == theta_bytes(folder / "scored")
     with pytest.raises(mtm.UserError, match="cannot be fitted on a stream"):
         mtm.TopicEstimator().fit(stream)
+
+
+def test_only_connect_limits_the_size_of_a_model(frame, folder, monkeypatch):
+    monkeypatch.setattr(transform, "_MOST_BYTES_IN_A_PLAN", 1000)
+    model = mtm.TopicModel.fromRun(folder / "run", textCol="the.body")
+    if is_remote():
+        with pytest.raises(mtm.UserError, match="score with mtm infer"):
+            model.transform(frame)
+    else:
+        assert "theta" in model.transform(frame).columns
 
 
 def test_mistakes_are_named(frame, folder):
@@ -114,14 +137,3 @@ def test_mistakes_are_named(frame, folder):
     ]:
         with pytest.raises(mtm.UserError, match=cause):
             mistake()
-
-
-def test_scoring_imports_no_spark(folder):
-    program = """
-import sys, mtm
-run = mtm.open_run(sys.argv[1])
-rain, lluvia = run.score(["rain and snow", "lluvia y nieve"])["top_topic"]
-assert rain == lluvia and len(run.score("rain")) == 1 and len(run.score([])) == 0 and len(run.search("rain")) == 10
-assert (run.topics, run.languages) == (3, ("en", "es")) and "pyspark" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", program, folder / "run"], check=True)

@@ -12,7 +12,7 @@ import pytest
 
 from tests.commands import rows, succeed
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 
 
 def blocks(page, kind):
@@ -28,7 +28,7 @@ def follow(page):
 
 
 @pytest.fixture(scope="module")
-def desk(spark, tmp_path_factory):
+def desk(tmp_path_factory):
     """The current folder, with the demo's files, once the guide to the report has been followed in it."""
     folder = shutil.copytree(ROOT / "mtm/demo", tmp_path_factory.mktemp("docs") / "desk")
     with pytest.MonkeyPatch.context() as patch:
@@ -68,6 +68,7 @@ def test_the_nightly_command(eventful, tmp_path, monkeypatch):
     assert {post["created_at"].day for post in rows(tmp_path / "runs/night=2026-03-02", "doc_topics")} == {2}
 
 
+@pytest.mark.spark
 def test_the_python_api(desk):
     folder, _ = desk
     spark_flags = "--conf spark.ui.enabled=false --driver-java-options -XX:TieredStopAtLevel=1 pyspark-shell"

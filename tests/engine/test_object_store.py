@@ -21,28 +21,32 @@ def endpoint(monkeypatch):
     server.stop()
 
 
-def test_a_run_on_s3_equals_a_local_one(spark, endpoint, tmp_path):
+@pytest.mark.parametrize("engine", ["local", pytest.param("spark", marks=pytest.mark.spark)])
+def test_a_run_on_s3_equals_a_local_one(endpoint, tmp_path, engine):
     local = [*write_posts(tmp_path, planted_posts()), *write_dictionary(tmp_path)]
     options = ["--topics", str(SUBJECTS), "--sweeps", "15", "--shards", "2"]
     succeed("train", *local, *options, "--output", tmp_path / "local")
 
+    bucket = f"bucket-{engine}"  # the mock's buckets outlive its server
+
     def uri(path):
-        return f"s3://key:hidden@bucket/{path}?region=us-east-1&scheme=http&endpoint_override={endpoint}"
+        return f"s3://key:hidden@{bucket}/{path}?region=us-east-1&scheme=http&endpoint_override={endpoint}"
 
     store, _ = fs.FileSystem.from_uri(uri("") + "&allow_bucket_creation=true")
-    store.create_dir("bucket")
+    store.create_dir(bucket)
     for name, path in (("posts.jsonl", "in/posts.jsonl"), ("en-es.tsv", "en-es.tsv")):
-        fs.copy_files(str(tmp_path / name), f"bucket/{path}", destination_filesystem=store)
+        fs.copy_files(str(tmp_path / name), f"{bucket}/{path}", destination_filesystem=store)
     remote = ["--input", uri("in"), "--dictionary", f"en-es={uri('en-es.tsv')}", "--output", uri("run")]
-    command = [sys.executable, "-m", "mtm", "train", *remote, *options, "--master", "local[1]"]
+    options += ["--master", "local[1]"] if engine == "spark" else []
+    command = [sys.executable, "-m", "mtm", "train", *remote, *options]
     done = subprocess.run(command, env=os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
-    for file in store.get_file_info(fs.FileSelector("bucket/run", recursive=True)):
+    for file in store.get_file_info(fs.FileSelector(f"{bucket}/run", recursive=True)):
         if file.is_file:
             (tmp_path / file.path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / file.path).write_bytes(store.open_input_file(file.path).read())
-    copy = tmp_path / "bucket/run"
+    copy = tmp_path / f"{bucket}/run"
     assert {child.name for child in copy.iterdir()} == {child.name for child in (tmp_path / "local").iterdir()}
     assert results(copy) | {"posts": None} == results(tmp_path / "local") | {"posts": None}  # they name their files
     assert "hidden" not in done.stderr + str(manifest(copy))

@@ -10,23 +10,26 @@ import sys
 from pathlib import Path
 
 import pytest
-from pyspark import SparkConf
-from pyspark.java_gateway import launch_gateway
 
 from mtm.commands import job, sources
 from mtm.runs.checkpoints import Checkpoints
 from mtm.storage import Location
 from tests.commands import manifest, mtm, refusal, results, snapshot, succeed
 from tests.planted import planted_posts, write_dictionary, write_posts
+from tests.processes import survivors
 
-# All that carries over from round to round: mail between shards, annealing, learned priors and the mean of samples.
+pytestmark = pytest.mark.spark
+
+# All that carries over from round to round: counts between shards, annealing, learned priors and the mean of samples.
 SETTINGS = ["links.anneal=adaptive", "links.anneal_every=5", "priors.learn=alpha", "priors.learn_every=10"]
 SETTINGS += ["links.score_every=5", "sampler.average_share=0.9"]
 # Each job goes on from the one before, so that every driver does only its own stage. With its exit code.
 ENDS = [
-    *((stage, "SIGKILL", -signal.SIGKILL) for stage in ("read", "words", "shards", "links", "warm_start", "sample")),
+    *((stage, "SIGKILL", -signal.SIGKILL) for stage in ("read", "words", "shards")),
+    ("shards", "worker", 1),
+    *((stage, "SIGKILL", -signal.SIGKILL) for stage in ("links", "warm_start", "sample")),
     ("model", "SIGTERM", 130),
-    ("model", "JVM", 1),
+    ("model", "JVM", 1),  # the one job on Spark, so it goes on from the local engine, and that from it
     ("score", "SIGKILL", -signal.SIGKILL),
     ("publishing", "SIGKILL", -signal.SIGKILL),
 ]
@@ -42,36 +45,25 @@ def command(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def undisturbed(spark, command, tmp_path_factory):
+def undisturbed(command, tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
     succeed(*command, "--output", folder)
     return folder
 
 
 @pytest.fixture(scope="module")
-def lent_jvm():
-    """A JVM that outlives the drivers, as spark-submit would name it to them. Starting one takes most of a test."""
-    settings = {"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1", "spark.ui.enabled": "false"}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        gateway = launch_gateway(SparkConf(loadDefaults=False).setAll(list(settings.items())))
-    address = gateway.gateway_parameters
-    yield {"PYSPARK_GATEWAY_PORT": str(address.port), "PYSPARK_GATEWAY_SECRET": address.auth_token}
-    gateway.proc.kill()
-    gateway.proc.wait()
-
-
-@pytest.fixture(scope="module")
-def remains(command, lent_jvm, tmp_path_factory):
-    """For each end, a copy of the folder that it left, and the process."""
+def remains(command, tmp_path_factory):
+    """For each end, a copy of the folder that it left, the exit code, the log and the driver's child processes."""
     folder, found = tmp_path_factory.mktemp("killed"), {}
-    flags = [*map(str, command), "--output", folder / "run", "--master", "local[1]", "--log-format", "json"]
-    environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    flags = [*map(str, command), "--output", folder / "run", "--log-format", "json"]
     for point, how, _ in ENDS:
-        doomed = [sys.executable, Path(__file__).with_name("doomed.py"), point, how, *flags]
-        variables = environment | ({} if how == "JVM" else lent_jvm)
-        process = subprocess.run(doomed, env=variables, capture_output=True, encoding="utf-8")
-        found[point, how] = shutil.copytree(folder / "run", folder / f"{point}-{how}"), process
+        children, log = folder / f"{point}-{how}.json", folder / f"{point}-{how}.log"
+        doomed = [sys.executable, Path(__file__).with_name("doomed.py"), point, how, children, *flags]
+        with log.open("w") as file:  # a pipe would be waited on for as long as a worker has it
+            code = subprocess.call(doomed + ["--master", "local[1]"] * (how == "JVM"), stdout=file, stderr=file)
+        assert children.exists(), log.read_text()
+        left = shutil.copytree(folder / "run", folder / f"{point}-{how}")
+        found[point, how] = left, code, log.read_text(), json.loads(children.read_text())
     return found
 
 
@@ -91,8 +83,8 @@ def is_tidy(folder):
 
 @pytest.mark.parametrize("point, how, code", ENDS)
 def test_an_ended_job_resumes_to_the_same_result(remains, undisturbed, command, tmp_path, point, how, code):
-    left, process = remains[point, how]
-    assert process.returncode == code, process.stderr
+    left, returned, log, _ = remains[point, how]
+    assert returned == code, log
     assert not (left / "_SUCCESS").exists()
     assert "no finished run" in refusal("evaluate", "--run", left)
     run = shutil.copytree(left, tmp_path / "run")
@@ -102,8 +94,14 @@ def test_an_ended_job_resumes_to_the_same_result(remains, undisturbed, command, 
 
     log = succeed(*command, "--output", run, "--log-format", "json").err
     assert results(run) == results(undisturbed) and is_tidy(run)
-    done = STAGES.index(point) + (how == "JVM")  # the driver can still save the stage that had ended
+    done = STAGES.index(point) + (how in ("JVM", "worker"))  # the driver can still save the stage that had ended
     assert [stage for stage in begun(log) if stage != "sample"] == [s for s in STAGES[done:-1] if s != "sample"]
+
+
+@pytest.mark.parametrize("point, how", [end[:2] for end in ENDS if end[0] != "publishing"])
+def test_an_ended_job_leaves_no_process_behind(remains, point, how):
+    children = remains[point, how][-1]
+    assert len(children) >= 2 and survivors(children) == []
 
 
 def test_sampling_goes_on_from_its_last_saved_round(remains, undisturbed):

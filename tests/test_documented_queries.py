@@ -9,7 +9,7 @@ import pytest
 
 from tests.commands import rows
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 RUN = ROOT / "tests/runs/format-1"
 
 
