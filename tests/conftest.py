@@ -74,9 +74,9 @@ def eventful(tmp_path_factory):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """With several processes, a file's tests stay together, and so do all that share the JVM or the Connect server."""
-    shared = {"spark", "connect_url"}
-    sharing = {item.path for item in items if shared & set(item.fixturenames)}
     for item in items:
-        if shared & set(item.fixturenames):
+        is_local = hasattr(item, "callspec") and item.callspec.params.get("spark") == "local"
+        shares = not is_local and not {"spark", "connect_url"}.isdisjoint(item.fixturenames)
+        if shares:
             item.add_marker("spark")
-        item.add_marker(pytest.mark.xdist_group("spark" if item.path in sharing else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group("spark" if shares else item.path.stem))

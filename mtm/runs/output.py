@@ -125,7 +125,7 @@ class Output:
             self.folder.delete()
 
     def _clear_work(self) -> None:
-        # What vouches for the rest goes first.
+        # The markers that say the rest is usable go first.
         first = {_JOB: 0, _COMPLETE: 1}
         for child in sorted(self.work.children(), key=lambda child: first.get(child.name, len(first))):
             if child.name != _LOCK:

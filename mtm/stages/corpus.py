@@ -54,7 +54,7 @@ def read_posts(
             "if the ids of different files collide, set input.prefix_ids; "
             "if a spreadsheet rounded them, pass --id-column ''"
         )
-    _check_gates(posts, config)
+    _check_input_limits(posts, config)
     return posts
 
 
@@ -130,7 +130,7 @@ def _with_phrases(
     return Vocabulary.select(words.languages, counts, config.vocabulary), entries
 
 
-def _check_gates(posts: StoredPosts, config: Config) -> None:
+def _check_input_limits(posts: StoredPosts, config: Config) -> None:
     counts, limit = posts.counts, config.input.max_rejected_share
     unread, records = (
         counts["rejected"] - counts["superseded"],

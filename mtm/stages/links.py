@@ -31,21 +31,21 @@ class Links:
     greatest: np.ndarray | None = None  # each language's greatest similarity; None with no soft links
     search: dict[str, Any] = field(default_factory=dict)  # what run.json says of how they were found
 
-    def neighbours(self, shard: Shard, number: int, mail: Location, annealed: int) -> Neighbours:
-        """The shard's weighted links, with the counts that other shards sent to `mail`."""
+    def neighbours(self, shard: Shard, number: int, folder: Location, annealed: int) -> Neighbours:
+        """The shard's weighted links, with the counts that other shards wrote to `folder`."""
         if self.greatest is None:
             return Neighbours.none()
         links = self._similarities(number)
         weights = self._weights(links, shard, annealed) * np.float32(self.settings.weight)
-        counts = (Sparse(*shuffle_blocks.receive(mail / str(sender), number)) for sender in self._others(number))
+        counts = (Sparse(*shuffle_blocks.receive(folder / str(sender), number)) for sender in self._others(number))
         return Neighbours(links._replace(values=weights), Sparse.stack([Sparse.empty(), *counts]))
 
-    def send_counts(self, shard: Shard, number: int, topics: np.ndarray, columns: int, mail: Location) -> None:
+    def send_counts(self, shard: Shard, number: int, topics: np.ndarray, columns: int, folder: Location) -> None:
         """Send each other shard the topic counts of the documents that it links to."""
         if self.greatest is not None and self.shards.count > 1:
             counts = count_by_document(shard.offsets, topics, columns)
             wanted = scratch.load(self.shards.file("wanted", number), Sparse)
-            shuffle_blocks.send(mail / str(number), map(counts.take, np.split(wanted.columns, wanted.offsets[1:-1])))
+            shuffle_blocks.send(folder / str(number), map(counts.take, np.split(wanted.columns, wanted.offsets[1:-1])))
 
     def write_table(self, shard: Shard, number: int, annealed: int, staged: Location) -> np.ndarray:
         """Write the shard's part of `links/`. Returns its links, and its documents that have none."""
@@ -87,11 +87,11 @@ def find_links(
     index = TranslationIndex.of(vocabulary, np.array(shards.documents), translations, settings.overlap)
     greatest, facts = search_links(engine, shards, index, settings)
     if shards.count > 1:
-        engine.map(partial(_answer, shards), shards.count)
+        engine.map(partial(_serve_requests, shards), shards.count)
     return replace(links, greatest=greatest, search=facts)
 
 
-def _answer(shards: Shards, number: int) -> None:
+def _serve_requests(shards: Shards, number: int) -> None:
     """Note which of this shard's documents the others link to, and tell them their ids."""
     wanted = [shuffle_blocks.receive(shards.file("requests", other), number)[0] for other in range(shards.count)]
     offsets = offsets_of(np.array([len(rows) for rows in wanted]))

@@ -9,9 +9,9 @@ import pyarrow as pa
 from mtm.storage import Location
 
 
-def send(file: Location, letters: Iterable[Sequence[np.ndarray]]) -> None:
-    """Write a letter for each reader in turn. All have arrays of the same types."""
-    batches = map(_batch, letters)
+def send(file: Location, blocks: Iterable[Sequence[np.ndarray]]) -> None:
+    """Write a block for each reader in turn. All have arrays of the same types."""
+    batches = map(_batch, blocks)
     first = next(batches)
     with file.create() as sink, pa.ipc.new_file(sink, first.schema) as writer:
         for batch in chain([first], batches):

@@ -21,7 +21,7 @@ _KEYED = RECORD_SCHEMA.append(pa.field("key", pa.int64()))
 def sample_records(records: Rows, count: int) -> pa.Table:
     """The distinct records with the least hashes, so that pairs, conversations and replies to one post stay together.
 
-    The column `held_out` marks the posts that are not to be fitted. Rejects are sampled too, for their gate.
+    The column `held_out` marks the posts that are not to be fitted. Rejects are sampled too, to check their share.
     """
     sample = records.reduce(partial(_sample_part, count), partial(_merge, count), _MOST_SAMPLES_AT_ONCE)
     held_out = np.asarray(sample["reason"].is_null()) & (sample["key"].to_numpy() % _HELD_OUT_ONE_IN == 0)
@@ -51,6 +51,8 @@ def _sample_part(count: int, _: int, batches: Batches) -> pa.Table:
 
 
 def _merge(count: int, first: pa.Table, second: pa.Table) -> pa.Table:
-    order = ascending("key", "text", "lang", "id", "content_hash", "source_file", "position")
-    both = pa.concat_tables([first, second]).sort_by(order)
+    both = pa.concat_tables([first, second])
+    nulls_first = {name: both[name].fill_null("") for name in ("text", "lang", "id", "content_hash", "source_file")}
+    order = pa.table({"key": both["key"], **nulls_first, "position": both["position"]})
+    both = both.take(pc.sort_indices(order, ascending(*order.column_names)))
     return both.take(np.flatnonzero(run_ranks(both, "key", "text", "lang") == 0)[:count])

@@ -1,6 +1,7 @@
 """The Spark ML estimator and model, on classic Spark and through Connect."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,6 +87,15 @@ def test_a_saved_pipeline_needs_no_run_folder(fitted, frame, tmp_path):
     assert loaded.stages[0].uid == fitted.stages[0].uid and len(loaded.stages[0].run.table("topics")) == SUBJECTS
     with pytest.raises(mtm.UserError, match="no table posts"):
         loaded.stages[0].run.table("posts")
+
+
+def test_a_pipeline_that_the_last_release_saved_still_scores(spark):
+    released = Path(__file__).parents[1] / "released/0.2.0-pipeline"
+    texts = ["rain and snow", "pollo con queso"]
+    scored = PipelineModel.load(str(released)).transform(spark.createDataFrame(zip(texts), "text string")).collect()
+    expected = mtm.open_run(released.parents[1] / "runs/format-1-summary").score(texts).to_pydict()
+    assert [row.theta for row in scored] == expected["theta"]
+    assert [row.subject for row in scored] == expected["top_topic"] and len(set(expected["top_topic"])) == 2
 
 
 def test_a_model_and_an_estimator_are_saved_alone_and_replaced(fitted, frame, folder, tmp_path):

@@ -1,6 +1,6 @@
-"""`python doomed.py POINT HOW CHILDREN FLAGS` runs mtm, and ends it as it is about to save that stage or to publish.
+"""`python doomed.py POINT HOW CORES CHILDREN FLAGS` runs mtm, and ends it as it is about to save a stage or publish.
 
-The local engine has two workers. The ids of the driver's child processes are first written to the file CHILDREN.
+The ids of the driver's child processes are first written to the file CHILDREN.
 """
 
 import json
@@ -16,7 +16,7 @@ from mtm.engine import local
 from mtm.runs.checkpoints import Checkpoints
 from mtm.storage import Location
 
-point, how, children_file, *flags = sys.argv[1:]
+point, how, cores, children_file, *flags = sys.argv[1:]
 save, move_to = Checkpoints.save, Location.move_to
 
 
@@ -45,5 +45,5 @@ def doomed_move(source, target):
     move_to(source, target)
 
 
-Checkpoints.save, Location.move_to, local.count_workers = doomed_save, doomed_move, lambda _: 2
+Checkpoints.save, Location.move_to, local.count_workers = doomed_save, doomed_move, lambda _: int(cores)
 sys.exit(main(flags))

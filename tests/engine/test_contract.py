@@ -6,6 +6,8 @@ Tasks are local functions, which are pickled by value, so the workers need not i
 import os
 import sys
 from collections import Counter
+from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +17,7 @@ from mtm.engine import local, memory
 from mtm.engine.spark.engine import SparkEngine
 from mtm.errors import UserError, mistake_in
 from mtm.read.records import BATCH_ROWS
+from mtm.sampler import memory as estimates
 from mtm.stages import reading, shards
 from mtm.storage import Location
 from tests.commands import manifest, refusal, results, rows, succeed, theta_bytes, write_jsonl
@@ -143,18 +146,23 @@ def expected(folder):
 
 
 @pytest.fixture
-def on_engine(spark, folder, tmp_path, monkeypatch):
+def on_engine(spark, engine, folder, tmp_path, monkeypatch):
     """The output of a command on this engine, with two cores, three partitions and the input in another order."""
 
     def output(*command):
         with monkeypatch.context() as patch:
-            patch.setattr(local, "count_workers", lambda _: 2)
+            use_pool(engine, patch)
             patch.setattr(reading, "_BYTES_PER_TASK", (folder / "posts.jsonl").stat().st_size // 3)
             succeed(*command, "--input", folder / "shuffled", *choosing(spark), "--output", tmp_path / command[0])
         assert manifest(tmp_path / command[0])["engine"] == ("spark" if spark else "local")
         return tmp_path / command[0]
 
     return output
+
+
+def use_pool(engine, patch):
+    """However small its input, a local job gets the two workers that are running already."""
+    patch.setattr(local, "local_engine", lambda work, _: nullcontext(replace(engine, work=work)))
 
 
 def choosing(spark):
@@ -193,8 +201,8 @@ def test_tune_gives_the_same_measures(folder, expected, on_engine):
     assert manifest(on_engine(*tune))["candidates"] == manifest(expected("tune", *tune))["candidates"]
 
 
-def test_a_mistake_in_a_task_gets_one_line(spark, tmp_path, monkeypatch):
-    monkeypatch.setattr(local, "count_workers", lambda _: 2)
+def test_a_mistake_in_a_task_gets_one_line(spark, engine, tmp_path, monkeypatch):
+    use_pool(engine, monkeypatch)
     posts = [{"id": n, "lang": "en", "text": f"rain snow {n}", "pair": "none"} for n in range(shards.MAX_TUPLE + 1)]
     flags = [*write_posts(tmp_path, posts), "--model", "hardlink", "--pair-column", "pair", "--shards", 2]
     line = refusal("train", *flags, *choosing(spark), "--output", tmp_path / "run")
@@ -202,8 +210,6 @@ def test_a_mistake_in_a_task_gets_one_line(spark, tmp_path, monkeypatch):
 
 
 def test_tasks_that_cannot_fit_in_memory_are_refused(spark, folder, tmp_path, monkeypatch):
-    from mtm.sampler import memory as estimates
-
     monkeypatch.setattr(estimates, "_TASK", memory.machine_memory())
     flags = ["--input", folder / "posts.jsonl", *choosing(spark), "--output", tmp_path / "run"]
     line = refusal("train", *flags)

@@ -33,6 +33,14 @@ ENDS = [
     ("score", "SIGKILL", -signal.SIGKILL),
     ("publishing", "SIGKILL", -signal.SIGKILL),
 ]
+# These have worker processes or a JVM. The others run in one process, which starts sooner.
+WITH_CHILDREN = [
+    ("read", "SIGKILL"),
+    ("shards", "worker"),
+    ("sample", "SIGKILL"),
+    ("model", "SIGTERM"),
+    ("model", "JVM"),
+]
 STAGES = ["read", "words", "shards", "links", "warm_start", "sample", "model", "score", "publishing"]
 
 
@@ -58,7 +66,8 @@ def remains(command, tmp_path_factory):
     flags = [*map(str, command), "--output", folder / "run", "--log-format", "json"]
     for point, how, _ in ENDS:
         children, log = folder / f"{point}-{how}.json", folder / f"{point}-{how}.log"
-        doomed = [sys.executable, Path(__file__).with_name("doomed.py"), point, how, children, *flags]
+        cores = "2" if (point, how) in WITH_CHILDREN else "1"
+        doomed = [sys.executable, Path(__file__).with_name("doomed.py"), point, how, cores, children, *flags]
         with log.open("w") as file:  # a pipe would be waited on for as long as a worker has it
             code = subprocess.call(doomed + ["--master", "local[1]"] * (how == "JVM"), stdout=file, stderr=file)
         assert children.exists(), log.read_text()
@@ -98,7 +107,7 @@ def test_an_ended_job_resumes_to_the_same_result(remains, undisturbed, command, 
     assert [stage for stage in begun(log) if stage != "sample"] == [s for s in STAGES[done:-1] if s != "sample"]
 
 
-@pytest.mark.parametrize("point, how", [end[:2] for end in ENDS if end[0] != "publishing"])
+@pytest.mark.parametrize("point, how", WITH_CHILDREN)
 def test_an_ended_job_leaves_no_process_behind(remains, point, how):
     children = remains[point, how][-1]
     assert len(children) >= 2 and survivors(children) == []

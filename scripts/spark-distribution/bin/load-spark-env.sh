@@ -6,7 +6,7 @@ environment_bin=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && p
 # PATH, not PYSPARK_PYTHON: that would send this machine's path to a cluster's executors.
 export PATH=$environment_bin:$PATH
 
-# The Java that scripts/demo and scripts/test install beside .venv on a machine that has none.
+# The Java that scripts/test installs beside .venv on a machine that has none.
 checkout=${environment_bin%/*/*}
 if [[ -z ${JAVA_HOME:-} && -x $checkout/.java/bin/java ]]; then
     export JAVA_HOME=$checkout/.java
