@@ -1,6 +1,7 @@
 """Where a job's posts come from: files, an Arrow table or a Spark DataFrame. That also decides the engine."""
 
 import hashlib
+from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, Union
 
@@ -27,7 +28,7 @@ _TABLE = "the table"
 _ROWS_PER_GROUP = 50_000
 
 
-class Source:
+class Source(ABC):
     engine_name: str
     size = 0  # stored bytes
     master: str | None = None
@@ -40,9 +41,9 @@ class Source:
     def start_engine(self, title: str, work: Location) -> AbstractContextManager[Engine]:
         return start_engine(self.engine_name, title, self.master, self.size, work)
 
+    @abstractmethod
     def read(self, engine: Engine, work: Location) -> tuple[Rows, int]:
         """The records, and a number of partitions for them."""
-        raise NotImplementedError
 
 
 def source_of(config: Config, frame: Frame | None, engine: str, master: str | None) -> Source:

@@ -25,7 +25,7 @@ from mtm.read.records import BATCH_ROWS
 from mtm.start_up import loading_libraries
 from mtm.storage import Location
 
-_INPUT_PER_WORKER = 2**18  # bytes; with less to do, a worker costs more to start than it saves
+_INPUT_PER_WORKER = 2**20  # bytes; with less to do, a worker costs more to start than it saves
 _MEMORY_PER_WORKER = 2**30
 _BATCH_BYTES = 2**25
 _SECONDS_BETWEEN_CHECKS = 0.2

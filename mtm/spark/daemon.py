@@ -29,6 +29,7 @@ def main() -> None:
 def _load_libraries() -> None:
     """Once for all workers. Frozen, their objects are left out of the collection that follows every task."""
     import_module("mtm.commands.train")
+    import_module("mtm.engine.spark.engine")
     with suppress(ImportError, AttributeError):  # no part of numba's public interface, and it only saves time
         import_module("numba.core.registry").cpu_target.target_context.refresh()
     gc.collect()

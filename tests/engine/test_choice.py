@@ -54,6 +54,6 @@ def test_a_table_in_memory_stays_local_in_a_spark_shell(monkeypatch):
 def test_workers_follow_the_input_the_cores_and_the_memory(monkeypatch):
     monkeypatch.setattr(local.loky, "cpu_count", lambda: 16)
     monkeypatch.setattr(local, "machine_memory", lambda: 64 * 2**30)
-    assert [local.count_workers(size) for size in (0, 60_000, 2**20, 2**30)] == [1, 1, 4, 16]
+    assert [local.count_workers(size) for size in (0, 1_500_000, 2**22, 2**30)] == [1, 1, 4, 16]
     monkeypatch.setattr(local, "machine_memory", lambda: 8 * 2**30)
     assert local.count_workers(2**30) == 8
