@@ -1,4 +1,4 @@
-"""Which topics are really shared between languages (Peng et al. 2014, section 3.2, and a rule that scales).
+"""Which topics mixed and hard-linked posts show to be shared (Peng et al. 2014, section 3.2, and a rule that scales).
 
 A bridge is a mixed document or a tuple of hard-linked ones. Its near side is its main language's tokens, and its far
 side the rest. The sampler gives both sides one topic even when they have nothing in common, so their assignments are no
@@ -21,10 +21,11 @@ from mtm.sampler.hyperparameters import Hyperparameters
 from mtm.sampler.shard_sampler import Neighbours
 
 MIN_BALANCE = 0.1
+MIN_SECOND_LANGUAGE = 0.05  # of a topic's tokens
 MIN_AGREEMENT = 0.2
 MIN_AGREEING = 5
 MIN_DEVIATIONS = 3  # of the agreeing bridges above chance
-MIN_TRANSLATED_WORDS = 4
+MIN_TRANSLATED_WORDS = 4  # for the paper's rule
 COMPARED_WORDS = 20
 _BATCH_CELLS = 2**22
 
@@ -121,12 +122,19 @@ class Alignment(NamedTuple):
         agreement = excess / np.maximum(sides * (1 - chance), 1)
         certain = (agreeing >= MIN_AGREEING) & (excess >= MIN_DEVIATIONS * np.sqrt(sides * chance) * (1 - chance))
 
-        by_words = translated >= MIN_TRANSLATED_WORDS
         if settings.rule == "paper":
-            aligned = (bridges > 0) | by_words
+            aligned = (bridges > 0) | (translated >= MIN_TRANSLATED_WORDS)
         else:
-            aligned = (certain & (agreement >= MIN_AGREEMENT) | by_words) & (balance >= MIN_BALANCE)
+            # A few names that were taken for foreign words agree with their posts too.
+            has_second = (tokens >= MIN_SECOND_LANGUAGE * tokens.sum(axis=0)).sum(axis=0) > 1
+            aligned = certain & (agreement >= MIN_AGREEMENT) & (balance >= MIN_BALANCE) & has_second
         return cls(aligned, balance, bridges, agreeing, agreement)
+
+    def with_bridged(self, discussed: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        """`discussed`, languages by topics, with each aligned topic's two largest languages."""
+        is_among_two = np.argsort(np.argsort(-tokens, axis=0, kind="stable"), axis=0) < 2
+        # Bridges do not say which languages they join, so they count only where the posts showed no two.
+        return discussed | (is_among_two & self.aligned & (discussed.sum(axis=0) < 2))
 
 
 def translated_words(counts: np.ndarray, language: np.ndarray, pairs: np.ndarray) -> np.ndarray:

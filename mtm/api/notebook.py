@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
+from mtm.analysis.topic_list import remark_on
 from mtm.corpus.vocabulary import POOLED
 
 _MOST_TOPICS = 100
@@ -23,14 +24,12 @@ def topics_html(topics: Sequence[dict[str, Any]], caption: str) -> str:
 
 def _cells(topic: dict[str, Any]) -> list[str]:
     head = [str(topic["topic"]), _text(topic["name"]), f"{topic['share']:.1%}", "yes" if topic["aligned"] else "no"]
-    discussed = topic.get("languages")  # earlier releases did not record it
-    lists = [
-        (", ".join(map(_text, words)) or "-")
-        if discussed is None or lang in (*discussed, POOLED)
-        else "<em>not discussed</em>"
-        for lang, words in topic["words"].items()
-    ]
-    return head + lists
+    return head + [_word_list(words, remark_on(topic, lang)) for lang, words in topic["words"].items()]
+
+
+def _word_list(words: list[str], remark: str | None) -> str:
+    parts = [f"<em>{remark}</em>" if remark else "", ", ".join(map(_text, words))]
+    return ": ".join(filter(None, parts)) or "-"
 
 
 def _row(tag: str, cells: list[str]) -> str:

@@ -6,7 +6,8 @@ import sys
 
 from tabulate import tabulate
 
-from mtm.analysis.topic_list import describe_topics
+from mtm.analysis.topic_list import describe_topics, remark_on
+from mtm.analysis.topic_tables import is_shown
 from mtm.runs.run import Run
 
 _MOST_SIDE_BY_SIDE = 3
@@ -25,18 +26,20 @@ def format_topics(run: Run, count: int = 8) -> str:
     has_phrases = any(" " in word for topic in topics for words in topic["words"].values() for word in words)
     rows = []
     for topic in topics:
-        lists = [(", " if has_phrases else " ").join(words) or "-" for words in topic["words"].values()]
-        if not topic["aligned"] and len(languages) > 1:
-            # Its lists need not be about one subject, so say how much of it each is.
-            lists = [
-                f"({part['share']:.0%}) {text}" for part, text in zip(topic["language_shares"], lists, strict=True)
-            ]
+        lists = {
+            lang: ": ".join(filter(None, [remark_on(topic, lang), (", " if has_phrases else " ").join(words)])) or "-"
+            for lang, words in topic["words"].items()
+        }
         name = f"{topic['topic']} {one_line(topic['label'])}".strip()
         head = [name, f"{topic['share']:.1%}", "yes" if topic["aligned"] else "no"]
         if stacked:
-            rows += [[*(head if n == 0 else [""] * 3), languages[n], text] for n, text in enumerate(lists)]
+            # One line names all the languages in which it is not discussed.
+            absent = [lang for lang in languages if not is_shown(topic, lang)]
+            lines = [[lang, text] for lang, text in lists.items() if lang not in absent]
+            lines += [["", f"not discussed in {', '.join(absent)}"]] * bool(absent)
+            rows += [[*(head if n == 0 else [""] * 3), *line] for n, line in enumerate(lines)]
         else:
-            rows.append(head + lists)
+            rows.append([*head, *lists.values()])
     headers = ["topic", "share", "shared", *(["lang", "words"] if stacked else languages)]
     width = None
     if sys.stdout.isatty() and not stacked:

@@ -6,10 +6,11 @@ from mtm.engine.base import Engine
 from mtm.engine.memory import check_memory
 from mtm.errors import UserError
 from mtm.model.estimate import count_unseen_words, estimate_model
-from mtm.model.fitted import Model
+from mtm.model.fitted import Model, PostModel
 from mtm.runs.run import Run
-from mtm.sampler.inheritance import Heritage
+from mtm.sampler.inheritance import PreviousTopics
 from mtm.sampler.memory import Memory
+from mtm.sampler.post_sampler import BACKGROUND_SHARE, SIZE_PRIOR
 from mtm.sampler.steering import Steering, find_seed_words
 from mtm.stages.corpus import Corpus
 from mtm.stages.sampling import Chain
@@ -20,7 +21,7 @@ def check_room(engine: Engine, corpus: Corpus, config: Config) -> dict[str, int]
     shards, words = corpus.links.shards, len(corpus.vocabulary)
     words += count_unseen_words(corpus.vocabulary, corpus.entries) if config.translations.unseen else 0
     words += len(corpus.translations.table.columns) * (config.translations.prior == "tree")
-    links = sum(shards.documents) * min(config.links.max_per_document, sum(shards.documents)) * config.links.soft
+    links = shards.mixtures * min(config.links.max_per_document, shards.mixtures) * config.links.soft
     needed = Memory.needed(words, config.topics, shards.tokens // shards.count, links // shards.count)
     return check_memory(engine, needed, max(shards.count, corpus.posts.parts), config.sampler.check_memory)
 
@@ -31,7 +32,7 @@ def steer(corpus: Corpus, job: Job) -> Steering | None:
         return None
     earlier = {topic["label"]: topic["topic"] for topic in job.previous.topics()} if job.previous else {}
     earlier |= job.previous.seeded_topics if job.previous else {}
-    words, forerunners = [], [earlier.get(seed.name, -1) for seed in config.seeds]
+    words, predecessors = [], [earlier.get(seed.name, -1) for seed in config.seeds]
     for seed in config.seeds:
         own, missing = find_seed_words(seed, vocabulary, corpus.analyzer)
         why = f"since each is a stop word, or in too few posts: {', '.join(missing)}"
@@ -43,22 +44,26 @@ def steer(corpus: Corpus, job: Job) -> Steering | None:
         if len(own) and (missed := [lang for number, lang in enumerate(vocabulary.languages) if number not in reached]):
             job.progress.warn(f"no seed word of {seed.name} has a translation in {', '.join(missed)}: add some")
         words.append(own)
-    return Steering.of(words, vocabulary.counts, corpus.translations.table, forerunners)
+    return Steering.of(words, vocabulary.counts, corpus.translations.table, predecessors)
 
 
 def start_chain(
-    engine: Engine, corpus: Corpus, config: Config, steering: Steering | None, previous: Run | None = None
+    engine: Engine, corpus: Corpus, config: Config, steering: Steering | None, previous: PreviousTopics | None = None
 ) -> Chain:
-    heritage = Heritage.of(previous.model, corpus.vocabulary) if previous else None
-    return Chain.start(
-        engine, corpus.links, corpus.vocabulary.language, corpus.translations, config, heritage, steering
-    )
+    sources = [source for source in (previous, steering) if source]
+    return Chain.start(engine, corpus.links, corpus.vocabulary, corpus.translations, config, sources)
+
+
+def previous_topics(corpus: Corpus, run: Run) -> PreviousTopics:
+    return PreviousTopics.of(run.model.vocabulary, run.model.counts[:, : run.model.topics], corpus.vocabulary)
 
 
 def model_of(chain: Chain, corpus: Corpus, config: Config) -> Model:
     counts = chain.mean_counts()
     if config.previous:
         counts += chain.inherited_counts()
+    shards = corpus.links.shards
+    posts = PostModel(shards.post_tokens, BACKGROUND_SHARE, chain.post_counts() + SIZE_PRIOR) if shards.posts else None
     return estimate_model(
         counts,
         chain.prior,
@@ -68,4 +73,5 @@ def model_of(chain: Chain, corpus: Corpus, config: Config) -> Model:
         corpus.entries,
         corpus.analyzer,
         config,
+        posts,
     )

@@ -24,6 +24,8 @@ def link(
     """Returns the counts of `run.json`, or what a dry run found."""
     if not (config.links.soft or config.links.hard):
         raise UserError(f"{config.model} has no links: choose --model joint, softlink or hardlink")
+    # Every document is linked, however short.
+    config = config.model_copy(update={"sampler": config.sampler.model_copy(update={"one_topic_posts": False})})
     job = Job.plan("link", config, overwrite, resume, dry_run, engine=engine, master=master)
     dictionaries = job.read_dictionaries()
     if dry_run:

@@ -5,23 +5,23 @@ from collections import Counter
 from typing import Any
 
 from mtm.analysis.report.page import render_report
-from mtm.analysis.summary.aggregator import Aggregator
 from mtm.analysis.summary.periods import MOST_PERIODS, Periods
-from mtm.analysis.topic_tables import topic_tables
-from mtm.commands.fitting import check_room, model_of, start_chain, steer
+from mtm.commands.fitting import check_room, model_of, previous_topics, start_chain, steer
 from mtm.commands.job import Job
+from mtm.commands.result_tables import ResultTables
 from mtm.commands.sources import Frame
 from mtm.config import Config
+from mtm.corpus.sparse_counts import Sums
 from mtm.engine.base import Engine
 from mtm.model.files import write_model
 from mtm.progress import log, sweep_meter
 from mtm.read.labels import Labels, read_label_files
-from mtm.runs.folder import MODEL, REPORT, write_part
-from mtm.runs.lineage import trace_lineage
+from mtm.runs.folder import MODEL, REPORT
 from mtm.runs.run import Run
+from mtm.sampler.inheritance import PreviousTopics
 from mtm.stages.corpus import Corpus, prepare_corpus
 from mtm.stages.sampling import Chain
-from mtm.stages.scoring import score_posts
+from mtm.stages.shards import Shards
 
 _WORK_PER_CHECKPOINT = 50  # a round's end is not saved until sampling has taken this many times the last saving
 
@@ -56,21 +56,27 @@ def _fit_and_score(engine: Engine, corpus: Corpus, labels: Labels, job: Job) -> 
     if config.trends.period not in ("auto", periods.unit):
         job.progress.warn(f"volume is by {periods.unit}, since the posts fill over {MOST_PERIODS:,} shorter periods")
     memory = check_room(engine, corpus, config)
-    chain = _sample(engine, corpus, job)
-    checksums, links, lineage = job.once("model", lambda: _stage_model(chain, corpus, labels, job))
+    previous = previous_topics(corpus, job.previous) if job.previous else None
+    chain = _sample(engine, corpus, previous, job)
+    checksums, bridges = job.once("model", lambda: _stage_model(chain, corpus, job))
+    seeded = {seed.name: int(topic) for seed, topic in zip(config.seeds, chain.guidance.seeded, strict=True)}
     job.manifest |= {
         "likelihood": [{"sweep": sweep, "log_likelihood": round(value, 6)} for sweep, value in chain.trace],
         "annealing_steps": chain.state.annealed,
         "estimated_megabytes": memory,
         "model_checksums": checksums,
-        "seeded_topics": {seed.name: int(topic) for seed, topic in zip(config.seeds, chain.seeded, strict=True)},
+        "seeded_topics": seeded,
         "period": periods.unit if corpus.posts.hours else None,
     }
     staged = Run(job.output.staged, {})
-    tally = job.once("score", lambda: _score(engine, corpus, staged, periods, config))
-    job.note_corpus(corpus, *links)
+    tables = ResultTables(corpus, chain, bridges, previous, labels, job)
+    tally, statuses = job.once("score", lambda: tables.score_and_write(staged, periods))
+    job.config = config.model_copy(update={"sweeps": chain.state.schedule.sweeps})
+    job.note_corpus(corpus, *bridges["links"].dense((2,), int).tolist())
     job.note_scores(tally)
-    _note_lineage(lineage, labels, job)
+    _note_units(corpus.links.shards, job)
+    _note_languages_left_out(tally["lang"], corpus, job)
+    _note_lineage(statuses, labels, job)
     staged.manifest.update(job.full_manifest())
     with job.progress.stage("report"):
         _write_report(staged, job)
@@ -83,15 +89,16 @@ def _write_report(staged: Run, job: Job) -> None:
         job.progress.warn(f"the run has no report ({type(error).__name__}): mtm report shows why, or writes it")
 
 
-def _sample(engine: Engine, corpus: Corpus, job: Job) -> Chain:
+def _sample(engine: Engine, corpus: Corpus, previous: PreviousTopics | None, job: Job) -> Chain:
     config, progress, checkpoints, steering = job.config, job.progress, job.output.checkpoints, steer(corpus, job)
-    start = job.once("warm_start", lambda: start_chain(engine, corpus, config, steering, job.previous).checkpoint())
+    start = job.once("warm_start", lambda: start_chain(engine, corpus, config, steering, previous).checkpoint())
     saved, earlier_seconds = checkpoints.load("sample") or (start, 0)
     chain, progress.seconds["sample"] = Chain.resume(engine, corpus.translations, saved), earlier_seconds
     started = due = time.perf_counter()
-    with progress.stage("sample"), sweep_meter(chain.state.sweep, config.sweeps, corpus.links.shards.tokens) as show:
+    sweeps = chain.state.schedule.sweeps
+    with progress.stage("sample"), sweep_meter(chain.state.sweep, sweeps, corpus.links.shards.tokens) as show:
         for sweep, likelihood in chain.run():
-            if (now := time.perf_counter()) >= due or sweep == config.sweeps:
+            if (now := time.perf_counter()) >= due or sweep == sweeps:
                 with progress.timed("checkpoints"):
                     checkpoints.save("sample", (chain.checkpoint(), earlier_seconds + now - started))
                 due = now + (time.perf_counter() - now) * _WORK_PER_CHECKPOINT
@@ -100,27 +107,24 @@ def _sample(engine: Engine, corpus: Corpus, job: Job) -> Chain:
     return chain
 
 
-def _stage_model(
-    chain: Chain, corpus: Corpus, labels: Labels, job: Job
-) -> tuple[dict[str, str], list[int], dict[str, str]]:
-    """Write the model and its tables. Returns its checksums, the totals of the links, and each key's status."""
-    config, staged = job.config, job.output.staged
-    evidence, model = chain.finish(staged), model_of(chain, corpus, config)
-    checksums = write_model(model, staged / MODEL)
-    seeded = {int(topic): seed.name for topic, seed in zip(chain.seeded, config.seeds, strict=True)}
-    lineage = trace_lineage(model, job.previous, chain.origin, seeded, labels, config.continuity.min_similarity)
-    for name, table in topic_tables(model, chain.prior.by_word(chain.mean_counts()), lineage, evidence, config).items():
-        write_part(staged, name, 0, table)
-    statuses = dict(zip(lineage["topic_key"].to_pylist(), lineage["status"].to_pylist(), strict=True))
-    return checksums, evidence["links"].dense((2,), int).tolist(), statuses
+def _stage_model(chain: Chain, corpus: Corpus, job: Job) -> tuple[dict[str, str], Sums]:
+    """Write the model and the links. Returns its checksums, and the evidence of the documents that bridge languages."""
+    bridges = chain.finish(job.output.staged)
+    return write_model(model_of(chain, corpus, job.config), job.output.staged / MODEL), bridges
 
 
-def _score(engine: Engine, corpus: Corpus, staged: Run, periods: Periods, config: Config) -> dict[str, dict[str, int]]:
-    survey = Aggregator.plan(staged.model, periods, config)
-    tally, findings = score_posts(engine, corpus.posts, staged.folder / MODEL, config, staged.folder, survey)
-    for name, table in survey.tables(findings, staged.model).items():
-        write_part(staged.folder, name, 0, table)
-    return tally
+def _note_units(shards: Shards, job: Job) -> None:
+    kind = "mixtures" if not shards.posts else "both" if shards.mixtures else "one_topic"
+    job.manifest["document_model"] = {"kind": kind, "one_topic": shards.posts, "mixtures": shards.mixtures}
+    log.info(f"{shards.posts:,} documents have one topic, and {shards.mixtures:,} mix topics")
+
+
+def _note_languages_left_out(posts: dict[str, int], corpus: Corpus, job: Job) -> None:
+    left_out = {lang: count for lang, count in posts.items() if lang not in corpus.languages}
+    job.manifest["languages_left_out"] = left_out
+    if left_out:
+        listed = ", ".join(f"{lang} {count:,}" for lang, count in left_out.items())
+        job.progress.warn(f"posts in these languages have no topics: {listed}; to model one, name it in --languages")
 
 
 def _note_lineage(statuses: dict[str, str], labels: Labels, job: Job) -> None:

@@ -8,10 +8,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from mtm.config.root import MODELS, PRESETS, Config
+from mtm.config.root import MIXTURE_SWEEPS, MODELS, PRESETS, Config
 from mtm.errors import UserError
 
 _PAPERS_MODELS = {"hao-paul": "softlink", "peng": "cslda"}
+_MIXTURES = {"sampler.one_topic_posts": False}
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries conf/ inside the package; a checkout has it beside.
 PRESET_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -33,12 +34,24 @@ def resolve_config(*layers: Mapping[str, Any]) -> Config:
             close = difflib.get_close_matches(key, known, 1) or [name for name in known if name.endswith(f".{key}")]
             raise UserError(f"unknown setting {key}: " + (f"did you mean {close[0]}?" if close else "check its name"))
     try:
-        return Config.model_validate(_nest(values))
+        return _validated(values, "sampler.one_topic_posts" in chosen)
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(part for part in problem["loc"] if isinstance(part, str))
         cause = problem["msg"].removeprefix("Value error, ")
         raise UserError(f"{key} cannot be {problem['input']!r}: {cause}" if key in known else cause) from None
+
+
+def _validated(values: dict[str, Any], unit_is_chosen: bool) -> Config:
+    """A part that needs mixtures overrules the preset's one topic a post, but not the user's."""
+    if not unit_is_chosen and Config.model_validate(_nest(values | _MIXTURES)).needs_mixtures:
+        values = values | _MIXTURES
+    config = Config.model_validate(_nest(values))
+    return (
+        config
+        if config.sampler.one_topic_posts
+        else config.model_copy(update={"sweeps": config.sweeps or MIXTURE_SWEEPS})
+    )
 
 
 def _preset(name: str) -> dict[str, Any]:

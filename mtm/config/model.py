@@ -35,12 +35,14 @@ class PriorSettings(Section):
 class SamplerSettings(Section):
     """The course of sampling."""
 
+    one_topic_posts: bool = False
+    """Where most documents are short, give each short one a single topic. Long ones mix topics all the same."""
     warm_sweeps: int = Field(default=100, ge=0)
-    """Sweeps of the warm start, at most a fifth of `sweeps`. With 0, free topics start at random."""
+    """The warm start's sweeps: at most a fifth of all, or 5/8 for one-topic posts. With 0, topics start at random."""
     warm_tokens: int = Field(default=2_000_000, ge=1, le=500_000_000)
     """The size of the warm start's sample."""
     merge_translations: bool = True
-    """In the warm start, merge each word into its commonest translation."""
+    """Merge each word into its commonest translation: in the warm start, and for posts that have one topic."""
     sample_languages: bool = True
     """Sample the language of uncertain words in mixed posts; otherwise each keeps its likeliest."""
     exchange_every: int | None = Field(default=None, ge=1)

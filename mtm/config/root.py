@@ -14,10 +14,11 @@ from mtm.config.results import AlignmentSettings, ReportSettings, TableSettings,
 from mtm.config.section import Section
 from mtm.config.text import LanguageSettings, TextSettings
 
-ModelName = Literal["lda", "hardlink", "softlink", "voclink", "softlink+voclink", "cslda", "joint"]
+ModelName = Literal["lda", "hardlink", "softlink", "voclink", "softlink+voclink", "cslda", "joint", "adaptive"]
 PresetName = Literal["hao-paul", "peng"]
 MODELS: tuple[str, ...] = get_args(ModelName)
 PRESETS: tuple[str, ...] = get_args(PresetName)
+MIXTURE_SWEEPS = 500
 MAX_LANGUAGES = 200  # a word's language is one byte
 
 
@@ -71,14 +72,14 @@ class Config(Section):
     """Dictionaries, each as `en-es=PATH`."""
     languages: tuple[str, ...] = Field(default=(), max_length=MAX_LANGUAGES)
     """The languages to model. By default, those of the dictionaries and those with enough posts."""
-    model: ModelName = "joint"
+    model: ModelName = "adaptive"
     """The model, which is a preset of the other keys."""
     preset: PresetName | None = None
     """A paper's own settings, laid over the model's. With no model named, it chooses the paper's."""
     topics: int = Field(default=25, ge=1, le=10_000)
     """The number of topics."""
-    sweeps: int = Field(default=500, ge=1)
-    """Gibbs sweeps, the warm start included."""
+    sweeps: int | None = Field(default=None, ge=1)
+    """Gibbs sweeps, the warm start included. By default 500, or 160 where most words are in posts with one topic."""
     seed: int = 0
     """The seed of all random choices."""
     shards: int | None = Field(default=None, ge=1, le=10_000)
@@ -142,6 +143,8 @@ class Config(Section):
             raise ValueError("beta cannot be learned under a translation prior: take it out of priors.learn")
         if self.links.anneal != "none" and not self.links.soft:
             raise ValueError("links.anneal needs soft links: use it with --model softlink")
+        if self.sampler.one_topic_posts and (part := self.needs_mixtures):
+            raise ValueError(f"{part} needs documents that mix topics: drop it or sampler.one_topic_posts")
         if len(self.seed_words) > self.topics:
             raise ValueError(f"{len(self.seed_words)} lists of seed words need a topic each: raise --topics")
         return self
@@ -153,6 +156,20 @@ class Config(Section):
     @property
     def dictionary_sources(self) -> list[DictionarySource]:
         return [DictionarySource.parse(text) for text in self.dictionaries]
+
+    @property
+    def needs_mixtures(self) -> str | None:
+        """A setting that is on, and that means nothing for a post with one topic."""
+        parts = {
+            "links.hard": self.links.hard,
+            "links.anneal": self.links.anneal != "none",
+            "translations.prior": self.translations.prior == "tree",
+            "priors.background": self.priors.background,
+            "priors.learn": self.priors.learn,
+            "inference.method": self.inference.method == "sampled",
+            "alignment.rule": self.alignment.rule == "paper",
+        }
+        return next((key for key, is_on in parts.items() if is_on), None)
 
     @property
     def uses_translations(self) -> bool:

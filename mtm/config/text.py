@@ -45,7 +45,7 @@ class LanguageSettings(Section):
     """Find posts that mix languages and tag their words; otherwise every word takes its post's language."""
     word_prior: bool = True
     """Weigh the languages of a word in a mixed post by frequency and context; otherwise they are equally likely."""
-    min_share: float = Field(default=0.02, ge=0, le=1)
-    """Without `--languages`, the share of the posts that a language needs to be modelled."""
+    min_share: float | None = Field(default=None, ge=0, le=1)
+    """Without `--languages`, the share of the n posts that a language needs. By default 2%, or √n posts if fewer."""
     min_posts: int = Field(default=20, ge=1)
     """Without `--languages`, the number of posts that a language needs to be modelled."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from mtm.config import Config
 from mtm.errors import UserError
 
+_USUAL_SHARE = 0.02
 _ALWAYS_ENOUGH = 0.1  # a small input has no language with min_posts
 
 
@@ -17,7 +18,9 @@ def choose_languages(posts: Mapping[str, int], config: Config) -> tuple[str, ...
     sources = config.dictionary_sources if config.uses_translations else []
     named = {lang for source in sources for lang in (source.source, source.target)}
     total, settings = sum(posts.values()), config.language
-    enough = max(settings.min_share * total, min(settings.min_posts, _ALWAYS_ENOUGH * total))
+    # A language may be a small part of a large dump, and still have a subject of its own.
+    by_share = min(_USUAL_SHARE * total, total**0.5) if settings.min_share is None else settings.min_share * total
+    enough = max(by_share, min(settings.min_posts, _ALWAYS_ENOUGH * total))
     chosen = named | {lang for lang, count in posts.items() if count >= enough}
     return tuple(sorted(chosen or [max(sorted(posts), key=posts.__getitem__)]))
 

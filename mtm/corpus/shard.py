@@ -9,6 +9,8 @@ import pyarrow as pa
 from mtm.corpus.vocabulary import Encoded, list_offsets
 from mtm.kernels.state import Sparse, gather, offsets_of, owners
 
+_SHORT_TOKENS, MOST_POST_TOKENS = 30, 80
+
 # A post that the model is fitted on. Posts with one `key` are a document, and documents with one `bundle` a tuple.
 ENCODED_POSTS = pa.schema(
     [
@@ -89,6 +91,23 @@ class Shard(NamedTuple):
         sources = owners(offsets)
         return sources[sources != targets], targets[sources != targets]
 
+    def where(self, kept: np.ndarray) -> "Shard":
+        """The documents of this mask. It must split no tuple."""
+        if kept.all():
+            return self
+        lengths = np.diff(self.offsets)
+        tokens = np.repeat(kept, lengths)
+        uncertain = np.flatnonzero(tokens[self.uncertain])
+        return Shard(
+            offsets_of(lengths[kept]),
+            self.words[tokens],
+            self.language[kept],
+            self.mixed[kept],
+            self.continues[kept],
+            (np.cumsum(tokens, dtype=np.int32) - 1)[self.uncertain[uncertain]],
+            self.readings.take(uncertain),
+        )
+
     def head(self, tokens: int) -> "Shard":
         """The first documents that hold at least that many tokens, each token fixed at its likeliest reading."""
         count = min(int(np.searchsorted(self.offsets, tokens)), self.documents)
@@ -114,6 +133,14 @@ def _same_as_previous(values: np.ndarray) -> np.ndarray:
     same = np.zeros(len(values), bool)
     same[1:] = values[1:] == values[:-1]
     return same
+
+
+def most_post_tokens(lengths: np.ndarray) -> int:
+    """The length up to which a document has one topic, from the number of documents of each length.
+
+    Where most documents are long it is 0, so that the shorter ones among them are treated alike.
+    """
+    return MOST_POST_TOKENS if 2 * lengths[: _SHORT_TOKENS + 1].sum() >= lengths.sum() else 0
 
 
 def default_shards(tokens: int) -> int:

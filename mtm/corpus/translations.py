@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import csr_array
 
 from mtm.corpus.vocabulary import Vocabulary
 from mtm.kernels.state import Sparse
@@ -102,3 +103,9 @@ def _merge(vocabulary: Vocabulary, word: np.ndarray, translation: np.ndarray, or
         sources, firsts = np.unique(sources[preferred], return_index=True)
         merged[sources] = merged[targets[preferred][firsts]]
     return merged
+
+
+def row_mover(targets: np.ndarray, height: int) -> csr_array:
+    """The matrix that adds each row to its target's, or drops it if that is negative."""
+    rows = np.flatnonzero(targets >= 0)
+    return csr_array((np.ones(len(rows), np.float32), (targets[rows], rows)), (height, len(targets)))

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from mtm.config.corpus import VocabularySettings
 from mtm.corpus.phrases import WordPairs
-from mtm.kernels.state import Sparse, offsets_of, owners
+from mtm.kernels.state import Sparse, gather, offsets_of, owners
 
 POOLED = "mul"  # ISO 639's code for several languages
 WORD_COUNTS = pa.schema(
@@ -30,6 +30,11 @@ class Encoded(NamedTuple):
     @property
     def words(self) -> np.ndarray:
         return self.readings.columns[self.readings.offsets[:-1]]
+
+    def where(self, kept: np.ndarray) -> "Encoded":
+        """The posts of this mask, without their phrases."""
+        offsets, tokens = gather(self.offsets, np.flatnonzero(kept))
+        return Encoded(offsets, self.readings.take(tokens), self.positions[tokens], WordPairs.none())
 
     def occurrences(self, words: int) -> csr_array:
         """Posts by words: 1 where the post has the word."""

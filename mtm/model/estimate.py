@@ -7,7 +7,8 @@ from scipy.sparse import csr_array
 from mtm.config import Config
 from mtm.corpus.translations import Translations, both_ways, find_pairs
 from mtm.corpus.vocabulary import WORD_COUNTS, Vocabulary
-from mtm.model.fitted import Model
+from mtm.kernels.vector import aligned_zeros, padded
+from mtm.model.fitted import Model, PostModel, topic_shares
 from mtm.sampler.hyperparameters import Hyperparameters
 from mtm.sampler.word_prior import WordPrior
 from mtm.text.analyzer import Analyzer
@@ -22,8 +23,10 @@ def estimate_model(
     entries: pa.Table,
     analyzer: Analyzer,
     config: Config,
+    posts: PostModel | None = None,
 ) -> Model:
-    phi, counts = prior.distributions(counts, hyper.beta), prior.by_word(counts)
+    phi = translated_phi(counts, vocabulary, translations) if posts else prior.distributions(counts, hyper.beta)
+    counts = prior.by_word(counts)
     if config.translations.unseen:
         vocabulary, unseen_phi = with_unseen_words(vocabulary, phi, entries)
         phi, counts = np.concatenate([phi, unseen_phi]), np.pad(counts, ((0, len(unseen_phi)), (0, 0)))
@@ -37,7 +40,23 @@ def estimate_model(
         inference=config.inference,
         sample_languages=config.sampler.sample_languages,
         seed=config.seed,
+        posts=posts,
     )
+
+
+def translated_phi(counts: np.ndarray, vocabulary: Vocabulary, translations: Translations) -> np.ndarray:
+    """A word's frequency in its language times its lift in each topic, p(topic | word) / p(topic). Padded.
+
+    The lift comes from the counts after two steps along the translations, which leave a word and its translation
+    nearly alike. Unlike merging, that uses every meaning of a word.
+    """
+    spread, step = counts, translations.table.matrix(len(counts))
+    for _ in range(2):
+        spread = spread + step @ spread
+    lift = (spread / topic_shares(counts).astype(np.float32) + 1) / (spread.sum(axis=1, keepdims=True) + 1)
+    phi = aligned_zeros(len(counts), padded(counts.shape[1]))
+    phi[:, : counts.shape[1]] = lift * vocabulary.frequencies[:, None].astype(np.float32)
+    return phi
 
 
 def count_unseen_words(vocabulary: Vocabulary, entries: pa.Table) -> int:

@@ -12,7 +12,7 @@ from mtm.config.model import InferenceSettings
 from mtm.config.text import LanguageSettings, TextSettings
 from mtm.corpus.vocabulary import WORD_COUNTS, Vocabulary
 from mtm.kernels.vector import aligned_zeros, padded
-from mtm.model.fitted import Model
+from mtm.model.fitted import Model, PostModel
 from mtm.sampler.hyperparameters import Hyperparameters
 from mtm.storage import Location
 from mtm.text.analyzer import Analyzer
@@ -33,6 +33,8 @@ def write_model(model: Model, folder: Location) -> dict[str, str]:
         "sample_languages": model.sample_languages,
         "seed": model.seed,
     }
+    if model.posts:
+        settings["posts"] = model.posts._replace(sizes=model.posts.sizes.tolist())._asdict()
     files = {
         "words.parquet": _parquet(words),
         "translations.parquet": _parquet(pa.table(list(model.translations.T), ["word", "translation"])),
@@ -68,6 +70,7 @@ def parse_model(content_of: Callable[[str], bytes]) -> Model:
         inference=InferenceSettings(**settings["inference"]),
         sample_languages=settings["sample_languages"],
         seed=settings["seed"],
+        posts=PostModel(**posts | {"sizes": np.array(posts["sizes"])}) if (posts := settings.get("posts")) else None,
     )
 
 

@@ -10,17 +10,28 @@ import pyarrow as pa
 
 from mtm.config.model import InferenceSettings
 from mtm.corpus.vocabulary import Encoded, Vocabulary
-from mtm.kernels.infer import Frozen, Inferred, infer_expected, infer_sampled
+from mtm.kernels.infer import Frozen, infer_expected, infer_sampled
+from mtm.kernels.infer_posts import FrozenPosts, infer_posts
 from mtm.kernels.random import derive_seed
 from mtm.sampler.hyperparameters import Hyperparameters
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
 
 
+class PostModel(NamedTuple):
+    """What scores the posts that have one topic."""
+
+    most_tokens: int  # a longer document mixes topics
+    background: float  # the probability that a token is the background's
+    sizes: np.ndarray  # float64 (L, K): posts, plus their prior
+
+
 class Scores(NamedTuple):
     theta: np.ndarray  # float32 (posts, K); meaningless for a post with no token
+    counts: np.ndarray  # float32 (posts, K): expected tokens
     encoded: Encoded
-    inferred: Inferred
+    words: np.ndarray  # each token's likeliest reading
+    topics: np.ndarray  # and its topic; the background is the one after the last
 
     @property
     def tokens(self) -> np.ndarray:
@@ -38,6 +49,7 @@ class Model:
     inference: InferenceSettings
     sample_languages: bool
     seed: int
+    posts: PostModel | None = None  # None if every document mixes topics
 
     @property
     def topics(self) -> int:
@@ -64,6 +76,21 @@ class Model:
     def score(self, words: pa.ListArray, texts: Sequence[str]) -> Scores:
         """Each post's topics from its analysed words. Its text seeds sampled inference."""
         encoded = self.vocabulary.encode(words, self.sample_languages)
+        if self.posts is None:
+            return self._score_mixtures(encoded, texts)
+        # The languages of a mixed post's words are inferred as in a mixture.
+        lengths, choices = np.diff(encoded.offsets), np.diff(encoded.readings.offsets[encoded.offsets])
+        is_long = lengths > self.posts.most_tokens
+        iterated = is_long | (choices > lengths)
+        mixtures, in_iterated = self._score_mixtures(encoded.where(iterated), ()), np.repeat(iterated, lengths)
+        chosen = encoded.words
+        chosen[in_iterated] = mixtures.words
+        theta, topics = infer_posts(encoded.offsets, chosen, self._frozen_posts)
+        theta[is_long] = mixtures.theta[is_long[iterated]]
+        topics[np.repeat(is_long, lengths)] = mixtures.topics[np.repeat(is_long, lengths)[in_iterated]]
+        return Scores(theta, theta * lengths[:, None].astype(np.float32), encoded, chosen, topics)
+
+    def _score_mixtures(self, encoded: Encoded, texts: Sequence[str]) -> Scores:
         if self.inference.method == "sampled":
             seeds = np.array([derive_seed(self.seed, text) for text in texts], np.uint64)
             inferred = infer_sampled(encoded.offsets, encoded.words, self.frozen, self.inference.steps, seeds)
@@ -72,7 +99,14 @@ class Model:
         smoothing = self.inference.smoothing or self.frozen.alpha[: self.topics]
         weights = inferred.counts[:, : self.topics].astype(np.float64) + smoothing
         # A running sum has one order on every processor.
-        return Scores((weights / weights.cumsum(axis=1)[:, -1:]).astype(np.float32), encoded, inferred)
+        theta = (weights / weights.cumsum(axis=1)[:, -1:]).astype(np.float32)
+        return Scores(theta, inferred.counts[:, : self.topics], encoded, inferred.words, inferred.topics)
+
+    @cached_property
+    def _frozen_posts(self) -> FrozenPosts:
+        assert self.posts
+        priors = self.posts.sizes / self.posts.sizes.sum(axis=1, keepdims=True)
+        return FrozenPosts(self.phi, topic_shares(self.counts), priors, self.vocabulary.language, self.posts.background)
 
     def tokens_by_language(self) -> np.ndarray:
         """(languages, topics)."""
@@ -83,7 +117,9 @@ class Model:
         words = np.flatnonzero(
             (self.vocabulary.language == self.vocabulary.languages.index(lang)) & (self.vocabulary.counts > 0)
         )
-        phi, used = self.phi[words].T.copy(), (self.counts[words] > 0).T.copy()
+        # One topic's phi is nearly the same for a word and its translations, so there it is no measure of use.
+        weights = self.counts[words] + self.hyper.beta[0] if self.posts else self.phi[words]
+        phi, used = weights.T.copy(), (self.counts[words] > 0).T.copy()
         ranked = []
         for topic in range(self.topics):
             # A topic with no token in the language still has a list: the words that its prior favours.
@@ -91,3 +127,9 @@ class Model:
             best = candidates[np.argsort(-phi[topic, candidates], kind="stable")[:count]]
             ranked.append((words[best], phi[topic, best] / phi[topic].sum(dtype=np.float64)))
         return ranked
+
+
+def topic_shares(counts: np.ndarray) -> np.ndarray:
+    """Of the tokens, and never zero."""
+    tokens = counts.sum(axis=0, dtype=np.float64) + 1
+    return tokens / tokens.sum()

@@ -21,13 +21,13 @@ class Fingerprint(NamedTuple):
 
     @classmethod
     def of(cls, command: str, config: Config, sources: Mapping[str, list[Any]]) -> "Fingerprint":
-        defaults = _settings(Config())
+        defaults = _BASELINE
         changed = {key: value for key, value in _settings(config).items() if value != defaults[key]}
         return cls({"command": command} | changed, dict(sources))
 
     def changes_since(self, earlier: "Fingerprint") -> str:
         """In words; empty if there are none."""
-        defaults = _settings(Config())
+        defaults = _BASELINE
         before, now = defaults | earlier.settings, defaults | self.settings
         changes = [
             f"the setting {key} changed from {json.dumps(before.get(key))} to {json.dumps(now.get(key))}"
@@ -59,3 +59,7 @@ def _digest(file: InputFile) -> str | None:
 
 def _settings(config: Config) -> dict[str, Any]:
     return {key: value for key, value in flatten(config.model_dump(mode="json")) if key not in _PATHS}
+
+
+# The defaults of the first release, which its runs are recorded against.
+_BASELINE = _settings(Config(model="joint", sweeps=500))

@@ -6,40 +6,38 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csr_array
+import pyarrow.compute as pc
 
-from mtm.model.fitted import Model
 from mtm.runs.run import Run
 from mtm.runs.schemas import LINEAGE
-from mtm.sampler.inheritance import NEW, Heritage, heads, similarities
+from mtm.sampler.pseudo_counts import NEW
 
-_COMPARED_WORDS = 10
+_COMPARED_WORDS, _FEWEST_USES = 10, 2
 
 _Words = list[tuple[str, str, str]]  # language, stem and spelling
 
 
 def trace_lineage(
-    model: Model,
+    topic_words: pa.Table,
     previous: Run | None,
     origin: np.ndarray,
+    similar: np.ndarray,
     seeded: Mapping[int, str],
     labels: Mapping[str, str | None],
-    min_similarity: float,
 ) -> pa.Table:
     """A row for each topic in order, and then one for each retired topic.
 
-    A topic that started from an earlier one continues it only if it ended near it. A topic that is newly `seeded`
-    takes that name in place of an inherited label, and `labels` replace both.
+    `origin` has the previous topic that each continues. A topic that is newly `seeded` takes that name in place of an
+    inherited label, and `labels` replace both.
     """
-    words = _top_words(model)
+    words = _top_words(topic_words, len(origin))
     earlier = previous.topics() if previous else []
-    earlier_words = _top_words(previous.model) if previous else []
-    similar = _similarities(model, previous.model) if previous else np.zeros((model.topics, 0))
+    earlier_words = _top_words(previous.table("topic_words"), len(earlier)) if previous else []
     ancestry = f"{previous.identity} {previous.generation}" if previous else ""
     rows: list[dict[str, Any]] = []
     retired, seeded_before = dict(enumerate(earlier)), previous.seeded_topics if previous else {}
     for topic, source in enumerate(origin.tolist()):
-        if source != NEW and similar[topic, source] >= min_similarity:
+        if source != NEW:
             row = _row("continued", words[topic], earlier_words[source], similar[topic, source], retired.pop(source))
         else:
             row = _row("new", words[topic], [], similar[topic].max() if previous else None, {})
@@ -68,18 +66,16 @@ def _only_in(words: _Words, others: _Words) -> list[dict[str, str]]:
     return [{"lang": lang, "word": word} for lang, stem, word in words if (lang, stem) not in stems]
 
 
-def _top_words(model: Model) -> list[_Words]:
-    table = model.vocabulary.table.select(["lang", "stem", "word"])
-    ranked = [model.top_words(lang, _COMPARED_WORDS) for lang in model.vocabulary.languages]
-    numbers = (np.concatenate([words for words, _ in lists]) for lists in zip(*ranked, strict=True))
-    return [[(row["lang"], row["stem"], row["word"]) for row in table.take(words).to_pylist()] for words in numbers]
-
-
-def _similarities(model: Model, earlier: Model) -> np.ndarray:
-    """In the languages that both runs have."""
-    heritage = Heritage.of(earlier, model.vocabulary)
-    now = heads(model.counts[:, : model.topics] * heritage.spoken[:, None])
-    return similarities(now, csr_array(heritage.heads)).clip(0, 1)
+def _top_words(topic_words: pa.Table, topics: int) -> list[_Words]:
+    """A language's stray words would come and go every night, so a word must have been used twice."""
+    top = topic_words.filter(pc.field("rank") <= _COMPARED_WORDS).sort_by(
+        [("lang", "ascending"), ("rank", "ascending")]
+    )
+    words: list[_Words] = [[] for _ in range(topics)]
+    for row in top.to_pylist():
+        if row.get("count", _FEWEST_USES) >= _FEWEST_USES:
+            words[row["topic"]].append((row["lang"], row["stem"], row["word"]))
+    return words
 
 
 def _key(ancestry: str, topic: int, words: _Words) -> str:

@@ -89,7 +89,7 @@ def word_languages(analysis: pa.RecordBatch, scores: Scores, model: Model) -> pa
         return langs
     modelled = np.zeros(len(langs), bool)
     modelled[scores.encoded.positions] = True
-    inferred = model.vocabulary.table["lang"].take(scores.inferred.words).combine_chunks()
+    inferred = model.vocabulary.table["lang"].take(scores.words).combine_chunks()
     return pc.replace_with_mask(langs, modelled, inferred)
 
 
@@ -97,7 +97,7 @@ def token_rows(posts: pa.RecordBatch, analysis: pa.RecordBatch, scores: Scores, 
     """A background word has no topic, and both words of a phrase have the same."""
     words, phrases = analysis["words"].flatten(), scores.encoded.phrases
     topic = np.full(len(words), model.topics, np.int32)
-    topic[scores.encoded.positions] = scores.inferred.topics
+    topic[scores.encoded.positions] = scores.topics
     topic[phrases.seconds] = topic[phrases.firsts]
     columns = {
         "id": posts["id"].take(owners(list_offsets(analysis["words"]))),

@@ -53,6 +53,7 @@ TOPICS = pa.schema(
         ("agreement", pa.float64()),
         ("translated_words", pa.int32()),
         ("auto_label", pa.string()),
+        ("languages", pa.list_(pa.string())),
     ]
 )
 TOPIC_WORDS = pa.schema(
@@ -63,6 +64,7 @@ TOPIC_WORDS = pa.schema(
         ("word", pa.string()),
         ("stem", pa.string()),
         ("probability", pa.float64()),
+        ("count", pa.int64()),
     ]
 )
 TOPIC_DIAGNOSTICS = pa.schema(

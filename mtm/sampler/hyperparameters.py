@@ -35,6 +35,10 @@ class Hyperparameters(NamedTuple):
     def columns(self) -> int:
         return len(self.alpha) + (len(self.delta) > 0)
 
+    def with_topics(self, topics: int) -> "Hyperparameters":
+        """Of initial priors, whose alpha is symmetric."""
+        return self._replace(alpha=np.full(topics, self.alpha[0]))
+
     def favouring(self, topics: np.ndarray) -> "Hyperparameters":
         """Seeded topics are held to their words, and would lose the fringes of their subjects to free ones."""
         alpha = self.alpha.copy()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mtm.config import Config
+from mtm.config.root import MIXTURE_SWEEPS
 from mtm.links.focusing import Annealing
 
 # Token draws that make a round's fixed cost small beside its sampling.
@@ -14,6 +15,7 @@ _MOST_STALE_SWEEPS, _MOST_STALE_IF_LONG, _LONG_DOCUMENT = 10, 4, 30
 # A single shard has nothing to exchange. Its rounds serve progress and the likelihood trace.
 _DRAWS_PER_LONE_ROUND = 500_000_000
 _FEWEST_LONE_ROUNDS = 5
+_POST_SWEEPS = 160  # the warm start does most of the work, and posts settle soon after it
 _SWEEPS_PER_SAMPLE = 5  # neighbouring states say much the same
 
 
@@ -23,10 +25,15 @@ class Schedule:
     tokens: int
     documents: int
     shards: int
+    mostly_posts: bool = False  # most tokens are in posts that have one topic
+
+    @property
+    def sweeps(self) -> int:
+        return self.config.sweeps or (_POST_SWEEPS if self.mostly_posts else MIXTURE_SWEEPS)
 
     @property
     def warm_sweeps(self) -> int:
-        return min(self.config.sampler.warm_sweeps, self.config.sweeps // 5)
+        return min(self.config.sampler.warm_sweeps, self.sweeps * 5 // 8 if self.mostly_posts else self.sweeps // 5)
 
     @property
     def warms_up(self) -> bool:
@@ -37,25 +44,25 @@ class Schedule:
         if self.config.sampler.exchange_every:
             return self.config.sampler.exchange_every
         if self.shards == 1:
-            return math.ceil(min(_DRAWS_PER_LONE_ROUND / self.tokens, self.config.sweeps / _FEWEST_LONE_ROUNDS))
+            return math.ceil(min(_DRAWS_PER_LONE_ROUND / self.tokens, self.sweeps / _FEWEST_LONE_ROUNDS))
         most = _MOST_STALE_IF_LONG if self.tokens > _LONG_DOCUMENT * self.documents else _MOST_STALE_SWEEPS
         return min(math.ceil(_DRAWS_PER_EXCHANGE * self.shards / self.tokens), most)
 
     def learns_after(self, sweep: int) -> bool:
         priors = self.config.priors
-        return bool(priors.learn) and sweep % priors.learn_every == 0 and sweep < self.config.sweeps
+        return bool(priors.learn) and sweep % priors.learn_every == 0 and sweep < self.sweeps
 
     def is_averaged(self, sweep: int) -> bool:
         """Whether the state after this sweep is one of those whose mean is the model."""
-        left, sampler = self.config.sweeps - sweep, self.config.sampler
-        return left % _SWEEPS_PER_SAMPLE == 0 and left <= sampler.average_share * self.config.sweeps
+        left, sampler = self.sweeps - sweep, self.config.sampler
+        return left % _SWEEPS_PER_SAMPLE == 0 and left <= sampler.average_share * self.sweeps
 
     def rounds(self) -> Iterator[range]:
         """The sweeps of each round, numbered from 1."""
         annealing, first = Annealing(self.config.links), self.warm_sweeps + 1
-        for sweep in range(first, self.config.sweeps + 1):
+        for sweep in range(first, self.sweeps + 1):
             since_warm = sweep - self.warm_sweeps
             update = self.learns_after(sweep) or annealing.is_due(since_warm) or annealing.wants_score(since_warm)
-            if update or sweep - first + 1 == self.round_sweeps or sweep == self.config.sweeps:
+            if update or sweep - first + 1 == self.round_sweeps or sweep == self.sweeps:
                 yield range(first, sweep + 1)
                 first = sweep + 1

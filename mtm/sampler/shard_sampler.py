@@ -1,4 +1,4 @@
-"""Sampling one shard against the other shards' counts, which stand still meanwhile."""
+"""Sampling a shard's documents that mix topics, token by token."""
 
 import math
 from typing import NamedTuple
@@ -11,11 +11,11 @@ from mtm.kernels.counts import add_assignments, count_by_document, transfer_coun
 from mtm.kernels.state import Mixing, Priors, Sparse, Tokens, Tree, owners
 from mtm.sampler.dense_tables import DenseTables
 from mtm.sampler.hyperparameters import Hyperparameters, histogram
+from mtm.sampler.protocol import LIKELIHOOD_TOKENS, Counts
 from mtm.sampler.sparse_tables import SparseTables
 from mtm.sampler.word_prior import WordPrior
 
 SPARSE_FROM_TOPICS = 200
-LIKELIHOOD_TOKENS = 250_000
 _SWEEPS_PER_REFRESH, _TOKENS_PER_LINK, _MOST_REFRESH_DELAY = 5, 3, 4
 
 
@@ -97,11 +97,19 @@ class ShardSampler:
         if len(self.neighbours.links.columns):
             self._renew_links()
 
+    def take_sample(self) -> None:
+        self.words.take_sample()
+
+    def samples(self) -> SparseCounts:
+        return self.words.samples()
+
+    def changes(self) -> Counts:
+        return Counts(self.words.changes(), SparseCounts.none())
+
     def assignments(self) -> Assignments:
         return Assignments(self.tokens.topics, self.tokens.words[self.shard.uncertain], self.tokens.paths)
 
     def log_likelihood(self) -> float:
-        """It costs as much as a sweep, so a large shard's is estimated from its head, which is a fair sample."""
         offsets = self.tokens.offsets[: np.searchsorted(self.tokens.offsets, LIKELIHOOD_TOKENS) + 1]
         measured = self.words.log_likelihood(self.tokens._replace(offsets=offsets), self.priors)
         return measured * len(self.tokens.words) / max(int(offsets[-1]), 1)

@@ -10,31 +10,24 @@ from scipy.special import expit
 
 from mtm.config import SeedWords
 from mtm.corpus.shard import Shard
+from mtm.corpus.translations import row_mover
 from mtm.corpus.vocabulary import Vocabulary
 from mtm.kernels.state import Sparse, owners
-from mtm.sampler.inheritance import moving
+from mtm.sampler.pseudo_counts import Anchors, Guidance, WarmUp, as_tokens, in_topics
 from mtm.text.analyzer import Analyzer
 
 _POST_WORDS = 20  # a longer document's evidence is scaled down to that of this many words
 _FEEDBACK_ROUNDS, _FEEDBACK_WEIGHT = 4, 0.5
 
 
-class Anchors(NamedTuple):
-    """What holds the seeded topics in place."""
-
-    counts: np.ndarray  # float32 (V, seeds): pseudo-counts, on the scale of the whole corpus
-    warm_counts: np.ndarray  # the same for the warm start's sample and merged words
-    starts: np.ndarray  # for each token of that sample, the seed in whose topic it starts, or -1
-
-
 class Steering(NamedTuple):
     pull: np.ndarray  # float32 (V, seeds): how surely each word stands for each subject
     word_counts: np.ndarray
-    forerunners: np.ndarray  # int (seeds): the previous run's topic of the same seed or name, or -1
+    predecessors: np.ndarray  # int (seeds): the previous run's topic of the same seed or name, or -1
 
     @classmethod
     def of(
-        cls, words: Sequence[np.ndarray], counts: np.ndarray, translations: Sparse, forerunners: list[int]
+        cls, words: Sequence[np.ndarray], counts: np.ndarray, translations: Sparse, predecessors: list[int]
     ) -> "Steering":
         """A translation that also stands for other words than the seed pulls far less."""
         pull = np.zeros((len(counts), len(words)), np.float32)
@@ -42,7 +35,15 @@ class Steering(NamedTuple):
             translated = translations.take(own)
             np.add.at(pull[:, seed], translated.columns, translated.values)
             pull[own, seed] = 1
-        return cls(pull.clip(max=1) ** 2, counts, np.array(forerunners))
+        return cls(pull.clip(max=1) ** 2, counts, np.array(predecessors))
+
+    def anchors(self, warm: WarmUp, anchors: Anchors) -> Anchors:
+        return self.anchor(warm.sample, warm.merged, warm.config.priors.seed_weight)
+
+    def guide(self, warm: WarmUp, anchors: Anchors, found: np.ndarray, so_far: Guidance) -> tuple[np.ndarray, Guidance]:
+        seeded = self.choose_topics(found, warm.merged, so_far.origin) if warm.config.previous else anchors.topics
+        tokens = as_tokens(in_topics(anchors.counts, seeded, warm.hyper.columns), warm.corpus_tree, warm.config.seed)
+        return found, so_far._replace(seeded=seeded, guiding=so_far.guiding.plus(tokens))
 
     def anchor(self, sample: Shard, merged: np.ndarray, weight: float) -> Anchors:
         """The seed words alone would let a topic drift off, so the words of the documents about them hold it too."""
@@ -60,12 +61,12 @@ class Steering(NamedTuple):
     def _merge(self, values: np.ndarray, merged: np.ndarray) -> np.ndarray:
         """The warm start may merge a translation into another of its meanings, which must not become a seed."""
         strays = (self.pull > 0) & (self.pull[merged] == 0)
-        return moving(merged, len(merged)) @ (values * ~strays)
+        return row_mover(merged, len(merged)) @ (values * ~strays)
 
     def _documents_about(self, tokens: csr_array, merged: np.ndarray) -> np.ndarray:
         """(D, seeds), from 0 to 1: those with seed words, and those that naive Bayes then finds to be like them."""
         scaled = tokens.multiply(_POST_WORDS / tokens.sum(axis=1).clip(_POST_WORDS)[:, None]).tocsr()
-        by_meaning = (moving(merged, len(merged)) @ tokens.T).tocsr()
+        by_meaning = (row_mover(merged, len(merged)) @ tokens.T).tocsr()
         about = seeded = (scaled @ self.pull).clip(max=1)
         totals, prior = by_meaning.sum(axis=1)[:, None], np.log(seeded.mean(axis=0).clip(1e-12))
         for _ in range(_FEEDBACK_ROUNDS):
@@ -76,19 +77,12 @@ class Steering(NamedTuple):
         return about
 
     def choose_topics(self, counts: np.ndarray, merged: np.ndarray, origin: np.ndarray) -> np.ndarray:
-        """Among inherited topics, each seed takes its forerunner, or else the one with most of its words."""
+        """Among inherited topics, each seed takes its predecessor, or else the one with most of its words."""
         from scipy.optimize import linear_sum_assignment  # slow to import, and few runs need it
 
         held = (self._merge(self.pull, merged).clip(max=1).T @ counts)[:, : len(origin)]
-        named = (self.forerunners[:, None] == origin) & (origin >= 0)
+        named = (self.predecessors[:, None] == origin) & (origin >= 0)
         return linear_sum_assignment(held / np.maximum(held.sum(axis=1, keepdims=True), 1e-30) + named, True)[1]
-
-
-def in_topics(counts: np.ndarray, topics: np.ndarray, columns: int) -> np.ndarray:
-    """The seeds' columns as those of their topics."""
-    spread = np.zeros((len(counts), columns), np.float32)
-    spread[:, topics] = counts
-    return spread
 
 
 def find_seed_words(seed: SeedWords, vocabulary: Vocabulary, analyzer: Analyzer) -> tuple[np.ndarray, list[str]]:

@@ -82,7 +82,7 @@ def find_links(
     engine: Engine, shards: Shards, vocabulary: Vocabulary, translations: Sparse, settings: LinkSettings
 ) -> Links:
     links = Links(shards, settings)
-    if not settings.soft or not len(translations.columns):
+    if not (settings.soft and len(translations.columns) and shards.mixtures):
         return links
     index = TranslationIndex.of(vocabulary, np.array(shards.documents), translations, settings.overlap)
     greatest, facts = search_links(engine, shards, index, settings)

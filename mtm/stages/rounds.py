@@ -1,16 +1,16 @@
 """The tasks of sampling. Each reads one round's files and writes the next's, so any can be retried anywhere."""
 
 from dataclasses import dataclass
+from functools import reduce
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from mtm.analysis.alignment import bridge_evidence
-from mtm.corpus.shard import Shard
-from mtm.corpus.sparse_counts import SparseCounts, Sums
+from mtm.corpus.sparse_counts import SparseCounts, Sums, add_sums
 from mtm.kernels.random import derive_seed
 from mtm.sampler.hyperparameters import Hyperparameters
+from mtm.sampler.protocol import Counts, Sampler
 from mtm.sampler.schedule import Schedule
-from mtm.sampler.shard_sampler import Assignments, ShardSampler
 from mtm.sampler.word_prior import WordPrior
 from mtm.stages import scratch
 from mtm.stages.links import Links
@@ -18,12 +18,29 @@ from mtm.storage import Location
 
 LIKELIHOOD_UNITS = 1000  # summed as integers
 
+OwnSampler = TypeVar("OwnSampler", bound=Sampler)
+
+
+class Unit(Protocol[OwnSampler]):
+    """The documents of one unit of sampling: their files, and their sampler. `number` is a shard's."""
+
+    def start(self, state: "State", number: int, warm_counts: SparseCounts) -> Counts:
+        """Store first assignments. `warm_counts` are by merged word, and empty if there was no warm start."""
+
+    def open(self, state: "State", number: int, counts: Counts) -> OwnSampler: ...
+
+    def store(self, state: "State", number: int, sampler: OwnSampler, sweep: int) -> None: ...
+
+    def bridges(self, state: "State", number: int, counts: np.ndarray) -> Sums:
+        """The evidence of aligned topics in its mixed and linked documents. `counts` is words by columns."""
+
 
 @dataclass(frozen=True)
 class State:
     """The sampler after `sweep` sweeps. What is large is in files."""
 
     links: Links
+    units: tuple[Unit, ...]
     schedule: Schedule
     hyper: Hyperparameters
     sweep: int
@@ -43,44 +60,47 @@ class State:
     def word_prior(self) -> WordPrior:
         return scratch.load(self.work / "word_prior", WordPrior)
 
-    def assignments(self, number: int) -> Assignments:
-        return scratch.load(self.folder / "assignments" / str(number), Assignments)
+    def merged_words(self) -> np.ndarray:
+        return scratch.load(self.work / "merged", np.ndarray)
 
-    def keep(self, shard: Shard, number: int, assignments: Assignments, sweep: int) -> None:
-        folder = self.folder_after(sweep)
-        scratch.save(folder / "assignments" / str(number), assignments)
-        self.links.send_counts(shard, number, assignments.topics, self.hyper.topics, folder / "mail")
+
+def start_shard(state: State, number: int) -> Sums:
+    warm_counts = scratch.load(state.work / "warm_counts", SparseCounts)
+    return reduce(Counts.plus, (unit.start(state, number, warm_counts) for unit in state.units))._asdict()
 
 
 def sample_shard(state: State, sweeps: range, number: int) -> Sums:
+    """Each unit has its sweeps in turn, and sees the changes of those before it."""
+    counts = scratch.load(state.folder / "counts", Counts)
+    sums: Sums = {}
+    for unit in state.units:
+        sampler = unit.open(state, number, counts.plus(Counts.of(sums)) if sums else counts)
+        sums = add_sums(sums, _run_sweeps(sampler, state, sweeps, number))
+        unit.store(state, number, sampler, sweeps[-1])
+    return sums
+
+
+def _run_sweeps(sampler: Sampler, state: State, sweeps: range, number: int) -> Sums:
     schedule, config, last = state.schedule, state.schedule.config, sweeps[-1]
-    shard, prior = state.links.shards.load(number), state.word_prior()
-    before = scratch.load(state.folder / "counts", SparseCounts)
-    neighbours = state.links.neighbours(shard, number, state.folder / "mail", state.annealed)
-    sampler = ShardSampler(shard, state.assignments(number), before, prior, state.hyper, neighbours)
     refresh_every = config.sampler.refresh_every or sampler.refresh_interval
     for sweep in sweeps:
         sampler.sweep(derive_seed(config.seed, number, sweep))
         if schedule.is_averaged(sweep):
-            sampler.words.take_sample()
+            sampler.take_sample()
         if sweep < last and (sweep - state.sweep) % refresh_every == 0:
             sampler.refresh()
-    state.keep(shard, number, sampler.assignments(), last)
 
     likelihood = round(sampler.log_likelihood() * LIKELIHOOD_UNITS)
-    sums = {"changes": sampler.words.changes(), "likelihood": SparseCounts.of(np.array([likelihood]))}
+    sums = sampler.changes()._asdict() | {"likelihood": SparseCounts.of(np.array([likelihood]))}
     if any(map(schedule.is_averaged, sweeps)):
-        sums["samples"] = sampler.words.samples()
+        sums["samples"] = sampler.samples()
     return sums | sampler.histograms() if schedule.learns_after(last) else sums
 
 
 def finish_shard(state: State, staged: Location, number: int) -> Sums:
     """Write the shard's links with their final weights, and gather its evidence of aligned topics."""
-    shard = state.links.shards.load(number)
-    totals = state.links.write_table(shard, number, state.annealed, staged)
-    neighbours = state.links.neighbours(shard, number, state.folder / "mail", state.annealed)
-    tokens, presence = state.assignments(number).tokens(shard), state.schedule.config.alignment.presence
-    prior = state.word_prior()
-    counts = prior.by_word(scratch.load(state.folder / "counts", SparseCounts).dense((prior.rows, state.hyper.columns)))
-    evidence = bridge_evidence(shard, tokens, neighbours, prior.language, counts, state.hyper, presence)
+    totals = state.links.write_table(state.links.shards.load(number), number, state.annealed, staged)
+    prior, words = state.word_prior(), scratch.load(state.folder / "counts", Counts).words
+    counts = prior.by_word(words.dense((prior.rows, state.hyper.columns)))
+    evidence = reduce(add_sums, (unit.bridges(state, number, counts) for unit in state.units))
     return evidence | {"links": SparseCounts.of(totals)}

@@ -1,6 +1,6 @@
 """The driver's side of sampling: it holds the global counts, and runs one ordinary stage a round."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -10,19 +10,22 @@ import numpy as np
 from mtm.config import Config
 from mtm.corpus.sparse_counts import SparseCounts, Sums
 from mtm.corpus.translations import Translations
+from mtm.corpus.vocabulary import Vocabulary
 from mtm.engine.base import Engine, sum_tasks
 from mtm.links.focusing import Annealing
 from mtm.links.language_score import language_identification_score
 from mtm.sampler.hyperparameters import Hyperparameters
-from mtm.sampler.inheritance import NEW, Heritage, as_tokens
 from mtm.sampler.newton import learn
+from mtm.sampler.post_sampler import Concepts
+from mtm.sampler.protocol import Counts
+from mtm.sampler.pseudo_counts import Guidance, PseudoCountSource
 from mtm.sampler.schedule import Schedule
-from mtm.sampler.steering import Steering, in_topics
 from mtm.sampler.word_prior import WordPrior
 from mtm.stages import scratch
 from mtm.stages.links import Links
-from mtm.stages.rounds import LIKELIHOOD_UNITS, State, finish_shard, sample_shard
-from mtm.stages.starting import start_shard, warm_up
+from mtm.stages.rounds import LIKELIHOOD_UNITS, State, Unit, finish_shard, sample_shard, start_shard
+from mtm.stages.starting import warm_up
+from mtm.stages.units import PostUnit, TokenUnit
 from mtm.storage import Location, without_credentials
 
 
@@ -32,11 +35,8 @@ class Chain:
     state: State
     prior: WordPrior
     translations: Translations
-    counts: SparseCounts  # of the assignments, with the inherited ones and the seed words'
-    inherited: SparseCounts
-    anchors: SparseCounts
-    origin: np.ndarray  # the previous run's topic that each one started from
-    seeded: np.ndarray  # the topic of each list of seed words
+    counts: Counts  # of the assignments, with the pseudo-counts
+    guidance: Guidance
     annealing: Annealing
     samples: SparseCounts = field(default_factory=SparseCounts.none)
     trace: list[tuple[int, float]] = field(default_factory=list)  # sweeps done, and the log likelihood per token
@@ -46,43 +46,33 @@ class Chain:
         cls,
         engine: Engine,
         links: Links,
-        language: np.ndarray,
+        vocabulary: Vocabulary,
         translations: Translations,
         config: Config,
-        heritage: Heritage | None = None,
-        steering: Steering | None = None,
+        sources: Sequence[PseudoCountSource],
     ) -> "Chain":
         """Run the warm start, and give every token a topic."""
-        shards = links.shards
+        shards, work = links.shards, links.shards.work
         # Checkpoints hold the schedule, and a URI may hold a secret.
         config = Config.model_validate_json(without_credentials(config.model_dump_json()))
-        schedule = Schedule(config, shards.tokens, sum(shards.documents), shards.count)
+        schedule = Schedule(config, shards.tokens, sum(shards.documents), shards.count, shards.mostly_posts)
         hyper = Hyperparameters.initial(config.priors, config.topics, len(shards.documents))
-        state = State(links, schedule, hyper, schedule.warm_sweeps)
-        prior = WordPrior.build(language, translations.table, config.translations, config.priors)
-        scratch.save(shards.work / "word_prior", prior)
-        origin, inherited = np.full(config.topics, NEW), SparseCounts.none()
-        seeded = np.arange(len(config.seed_words))
-        if heritage:
-            scratch.save(shards.work / "heritage", heritage)
-        if steering:
-            scratch.save(shards.work / "steering", steering)
+        units: list[Unit] = [*[TokenUnit()] * bool(shards.mixtures), *[PostUnit()] * bool(shards.posts)]
+        state = State(links, tuple(units), schedule, hyper, schedule.warm_sweeps)
+        prior = WordPrior.build(vocabulary.language, translations.table, config.translations, config.priors)
+        merged = (translations if config.sampler.merge_translations else Translations.none(len(vocabulary))).merged
+        files = {"word_prior": prior, "merged": merged, "warm_counts": SparseCounts.none()}
+        files["concepts"] = Concepts.build(merged, vocabulary.counts, vocabulary.language)
+        for name, content in (files | {type(source).__name__: source for source in sources}).items():
+            scratch.save(work / name, content)
+
+        guidance = Guidance.none(config.topics)
         if schedule.warms_up:
-            merging = translations if config.sampler.merge_translations else Translations.none(len(language))
-            scratch.save(shards.work / "merged", merging.merged)
-            [(origin, seeded)] = engine.map(partial(warm_up, state), 1)
-            state = replace(state, hyper=hyper.favouring(seeded))
-        if heritage:
-            pseudo_counts = heritage.pseudo_counts(origin, hyper.columns, shards.tokens, config.continuity.decay)
-            inherited = as_tokens(pseudo_counts, prior.tree, config.seed)
-        anchors = SparseCounts.none()
-        if steering:
-            pseudo_counts = in_topics(scratch.load(shards.work / "anchors", np.ndarray), seeded, hyper.columns)
-            anchors = as_tokens(pseudo_counts, prior.tree, config.seed)
-        counts = sum_tasks(engine, partial(start_shard, state), shards.count)["changes"].plus(inherited).plus(anchors)
-        return cls(
-            engine, state, prior, translations, counts, inherited, anchors, origin, seeded, Annealing(config.links)
-        )
+            [guidance] = engine.map(partial(warm_up, state, [type(source) for source in sources]), 1)
+        state = replace(state, hyper=hyper.favouring(guidance.seeded))
+        counts = Counts.of(sum_tasks(engine, partial(start_shard, state), shards.count))
+        counts = counts._replace(words=counts.words.plus(guidance.kept).plus(guidance.guiding))
+        return cls(engine, state, prior, translations, counts, guidance, Annealing(config.links))
 
     @classmethod
     def resume(cls, engine: Engine, translations: Translations, checkpoint: dict[str, Any]) -> "Chain":
@@ -106,12 +96,12 @@ class Chain:
             before, hyper = self.state, self.state.hyper
             scratch.save(before.folder / "counts", self.counts)
             sums = sum_tasks(self.engine, partial(sample_shard, before, sweeps), schedule.shards)
-            self.counts = self.counts.plus(sums["changes"])
+            self.counts = self.counts.plus(Counts.of(sums))
             if "samples" in sums:
                 self.samples = self.samples.plus(sums["samples"])
             if schedule.learns_after(sweeps[-1]):
                 hyper = learn(
-                    schedule.config.priors.learn, hyper, sums, self._dense(self._evidence), self.prior.language
+                    schedule.config.priors.learn, hyper, sums, self._dense(self._evidence.words), self.prior.language
                 )
             since_warm = sweeps[-1] - schedule.warm_sweeps
             annealing.advance(since_warm, self._language_score() if annealing.wants_score(since_warm) else None)
@@ -120,27 +110,30 @@ class Chain:
             yield self.trace[-1]
 
     def inherited_counts(self) -> np.ndarray:
-        return self._dense(self.inherited, np.float32)
+        return self._dense(self.guidance.kept, np.float32)
 
     def mean_counts(self) -> np.ndarray:
         """Of the assignments alone."""
         schedule = self.state.schedule
-        samples = sum(map(schedule.is_averaged, range(schedule.warm_sweeps + 1, schedule.config.sweeps + 1)))
+        samples = sum(map(schedule.is_averaged, range(schedule.warm_sweeps + 1, schedule.sweeps + 1)))
         return self._dense(self.samples._replace(counts=self.samples.counts / samples), np.float32)
+
+    def post_counts(self) -> np.ndarray:
+        """(L, K): the posts that have one topic, after the last sweep."""
+        return self.counts.posts.dense((len(self.state.hyper.gamma), self.state.hyper.topics), np.int64)
 
     def finish(self, staged: Location) -> Sums:
         scratch.save(self.state.folder / "counts", self._evidence)
         return sum_tasks(self.engine, partial(finish_shard, self.state, staged), self.state.schedule.shards)
 
     @property
-    def _evidence(self) -> SparseCounts:
-        """The anchors repeat the corpus's own words, so they must not vouch for it."""
-        return self.counts.minus(self.anchors)
+    def _evidence(self) -> Counts:
+        return self.counts._replace(words=self.counts.words.minus(self.guidance.guiding))
 
     def _dense(self, cells: SparseCounts, kind: type = np.int32) -> np.ndarray:
         return cells.dense((self.prior.rows, self.state.hyper.columns), kind)
 
     def _language_score(self) -> float | None:
         hyper, language = self.state.hyper, self.prior.language
-        weights = self.prior.by_word(self._dense(self.counts))[:, : hyper.topics] + hyper.beta[language, None]
+        weights = self.prior.by_word(self._dense(self.counts.words))[:, : hyper.topics] + hyper.beta[language, None]
         return language_identification_score(weights, self.translations.pairs(), language)

@@ -20,7 +20,7 @@ from mtm.storage import Location
 
 Tally = Counter[tuple[str, str | None]]
 _TALLIES = ("status", "lang", "words")
-_MOST_FINDINGS_AT_ONCE = 8  # they hold posts for each topic and language
+_MOST_AGGREGATES_AT_ONCE = 8  # they hold posts for each topic and language
 
 
 def score_posts(
@@ -29,19 +29,21 @@ def score_posts(
     model: Location,
     config: Config,
     staged: Location,
-    survey: Aggregator | None,
+    aggregator: Aggregator | None,
 ) -> tuple[dict[str, dict[str, int]], Aggregates]:
-    """Write the per-post tables. Only training has a `survey`, and it has analysed the posts already.
+    """Write the per-post tables. Only training has an `aggregator`, and it has analysed the posts already.
 
-    Returns the posts of each status and language with the words known and unseen, and what the survey found.
+    Returns the posts of each status and language with the words known and unseen, and what the aggregator found.
     """
-    scoring = _Scoring(posts, model, config, staged, survey)
-    tally, findings = engine.reduce(scoring.score, posts.parts, scoring.merge, _MOST_FINDINGS_AT_ONCE)
+    scoring = _Scoring(posts, model, config, staged, aggregator)
+    tally, aggregates = engine.reduce(scoring.score, posts.parts, scoring.merge, _MOST_AGGREGATES_AT_ONCE)
     if config.documents.unit == "conversation":
         scored = engine.rows(scoring.scored_in_conversations, posts.parts, SCORED_POSTS)
         write_conversations(scored, config.topics, staged, posts.parts)
     ordered = sorted((-count, column, value) for (column, value), count in tally.items() if value is not None)
-    return {name: {value: -count for count, column, value in ordered if column == name} for name in _TALLIES}, findings
+    return {
+        name: {value: -count for count, column, value in ordered if column == name} for name in _TALLIES
+    }, aggregates
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,11 @@ class _Scoring:
     model: Location
     config: Config
     staged: Location
-    survey: Aggregator | None
+    aggregator: Aggregator | None
 
     def score(self, part: int) -> tuple[Tally, Aggregates]:
-        model, config, survey = read_model(self.model), self.config, self.survey
-        tally, findings = Tally(), Aggregates.none()
+        model, config, aggregator = read_model(self.model), self.config, self.aggregator
+        tally, aggregates = Tally(), Aggregates.none()
         fresh = ((batch, analyse(batch, model.analyzer), None) for batch in self.posts.batches(part))
         with ExitStack() as files:
             doc_topics = files.enter_context(part_writer(self.staged, "doc_topics", part))
@@ -62,7 +64,7 @@ class _Scoring:
             threads = config.documents.unit == "conversation" and files.enter_context(
                 scratch.batch_writer(self._scored_file(part), SCORED_POSTS)
             )
-            for batch, analysis, fitted in fitted_batches(self.posts, part) if survey else fresh:
+            for batch, analysis, fitted in fitted_batches(self.posts, part) if aggregator else fresh:
                 scores = model.score(analysis["words"], batch["text"].to_pylist())
                 rows = doc_topic_rows(batch, analysis, scores, model)
                 doc_topics.write_table(rows)
@@ -70,18 +72,20 @@ class _Scoring:
                 modelled = analysis["words"].flatten().field("modelled").true_count
                 known = int(scores.tokens.sum()) + len(scores.encoded.phrases.seconds)
                 tally.update({("words", "known"): known, ("words", "unseen"): modelled - known})
-                if survey and fitted is not None:
-                    findings = survey.merge(findings, survey.of_batch(batch, analysis, fitted, scores, model))
+                if aggregator and fitted is not None:
+                    aggregates = aggregator.merge(
+                        aggregates, aggregator.of_batch(batch, analysis, fitted, scores, model)
+                    )
                 if tokens:
                     tokens.write_table(token_rows(batch, analysis, scores, model))
                 if threads:
                     rows = rows.append_column("conversation_id", batch["conversation_id"])
                     rows = rows.append_column("tokens", pa.array(scores.tokens)).select(SCORED_POSTS.names)
                     threads.write_table(rows.filter(rows["conversation_id"].is_valid()))
-        return tally, findings
+        return tally, aggregates
 
     def merge(self, first: tuple[Tally, Aggregates], second: tuple[Tally, Aggregates]) -> tuple[Tally, Aggregates]:
-        return first[0] + second[0], self.survey.merge(first[1], second[1]) if self.survey else first[1]
+        return first[0] + second[0], self.aggregator.merge(first[1], second[1]) if self.aggregator else first[1]
 
     def scored_in_conversations(self, part: int) -> Batches:
         return scratch.read_batches(self._scored_file(part))

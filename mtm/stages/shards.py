@@ -9,7 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.config import Config
-from mtm.corpus.shard import ENCODED_POSTS, Shard, deal, default_shards, encoded_columns
+from mtm.corpus.shard import (
+    ENCODED_POSTS,
+    MOST_POST_TOKENS,
+    Shard,
+    deal,
+    default_shards,
+    encoded_columns,
+    most_post_tokens,
+)
 from mtm.corpus.sparse_counts import SparseCounts, Sums
 from mtm.corpus.vocabulary import Vocabulary
 from mtm.engine.base import Batches, Engine, sum_tasks
@@ -31,13 +39,42 @@ class Shards:
     tokens: int = 0
     documents: tuple[int, ...] = ()  # per language
     paired: int = 0  # documents with a hard link
+    post_tokens: int = 0  # a document of up to this many has one topic, and the others mix topics
+    posts: int = 0  # such documents
+    mostly_posts: bool = False  # they hold most of the tokens
+
+    @property
+    def mixtures(self) -> int:
+        return sum(self.documents) - self.posts
 
     def load(self, number: int) -> Shard:
-        return scratch.load(self.file("shards", number), Shard)
+        """Its documents that mix topics. Only these have links."""
+        whole = self._whole(number)
+        return whole.where(~self._is_post(whole)) if self.posts else whole
+
+    def load_posts(self, number: int) -> Shard:
+        whole = self._whole(number)
+        return whole.where(self._is_post(whole))
 
     def identities(self, number: int) -> pa.Table:
-        """The documents' `document_id` and `key`."""
-        return scratch.read_table(self.file("identities", number))
+        """The `document_id` and `key` of the documents of `load`."""
+        table = scratch.read_table(self.file("identities", number))
+        return table.filter(~self._is_post(self._whole(number))) if self.posts else table
+
+    def sample(self, tokens: int) -> Shard:
+        """Documents of both kinds with about this many tokens. They stand in order of hash, so the first are fair."""
+        parts = []
+        for number in range(self.count):
+            if tokens > 0:
+                parts.append(self._whole(number).head(tokens))
+                tokens -= len(parts[-1].words)
+        return Shard.join(parts)
+
+    def _whole(self, number: int) -> Shard:
+        return scratch.load(self.file("shards", number), Shard)
+
+    def _is_post(self, shard: Shard) -> np.ndarray:
+        return np.diff(shard.offsets) <= self.post_tokens
 
     def file(self, kind: str, number: int) -> Location:
         return self.work / kind / str(number)
@@ -56,8 +93,14 @@ def build_shards(engine: Engine, posts: StoredPosts, vocabulary: Vocabulary, con
         shard_of_bucket, encode = deal(sizes.dense((buckets,), np.int64), shards.count), partial(_load, shards)
     rows = engine.rows(encode, posts.parts, ENCODED_POSTS).group(partial(_by_shard, shard_of_bucket), shards.count)
     pack = partial(_pack, shards, vocabulary.language, len(vocabulary.languages))
-    tokens, paired, *documents = np.sum(rows.map(pack), axis=0).tolist()
-    return Shards(posts.work, shards.count, tokens, tuple(documents), paired)
+    totals, lengths = (np.sum(column, axis=0) for column in zip(*rows.map(pack), strict=True))
+    tokens, paired, *documents = totals.tolist()
+    post_tokens = most_post_tokens(lengths) if config.sampler.one_topic_posts else 0
+    single = lengths[: post_tokens + 1]
+    mostly_posts = bool(2 * (single * np.arange(len(single))).sum() > tokens)
+    return Shards(
+        posts.work, shards.count, tokens, tuple(documents), paired, post_tokens, int(single.sum()), mostly_posts
+    )
 
 
 def _hashes(identities: Iterable[tuple[object, ...]]) -> np.ndarray:
@@ -101,7 +144,10 @@ def _by_shard(shard_of_bucket: np.ndarray, posts: pa.RecordBatch) -> np.ndarray:
     return shard_of_bucket[posts["bundle"].to_numpy() % len(shard_of_bucket)]
 
 
-def _pack(shards: Shards, word_language: np.ndarray, languages: int, number: int, batches: Batches) -> list[int]:
+def _pack(
+    shards: Shards, word_language: np.ndarray, languages: int, number: int, batches: Batches
+) -> tuple[list[int], np.ndarray]:
+    """Returns its tokens, paired documents and documents of each language; and its documents of each length."""
     shard, identities = Shard.pack(pa.Table.from_batches(batches, ENCODED_POSTS), word_language)
     firsts, ends = shard.tuple_bounds()
     if (ends - firsts).max(initial=0) > MAX_TUPLE:
@@ -111,4 +157,5 @@ def _pack(shards: Shards, word_language: np.ndarray, languages: int, number: int
         )
     scratch.save(shards.file("shards", number), shard)
     scratch.write_table(shards.file("identities", number), identities)
-    return [len(shard.words), int((ends - firsts > 1).sum()), *np.bincount(shard.language, minlength=languages)]
+    totals = [len(shard.words), int((ends - firsts > 1).sum()), *np.bincount(shard.language, minlength=languages)]
+    return totals, np.bincount(np.diff(shard.offsets).clip(max=MOST_POST_TOKENS + 1), minlength=MOST_POST_TOKENS + 2)

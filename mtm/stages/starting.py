@@ -1,54 +1,32 @@
-"""The tasks that give every token its first topic."""
+"""The warm start's task. From a random start, shards settle on different topics, so one task finds them first."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from mtm.corpus.shard import Shard
-from mtm.corpus.sparse_counts import SparseCounts, Sums
-from mtm.kernels.random import derive_seed
-from mtm.sampler.inheritance import NEW, Heritage
-from mtm.sampler.start import folded_start, inherited_start, random_start, warm_prior, warm_start
-from mtm.sampler.steering import Steering
+from mtm.corpus.sparse_counts import SparseCounts
+from mtm.sampler.post_start import find_post_topics
+from mtm.sampler.pseudo_counts import Anchors, Guidance, PseudoCountSource, WarmUp
+from mtm.sampler.start import find_mixture_topics, warm_prior
 from mtm.stages import scratch
 from mtm.stages.rounds import State
+from mtm.stages.units import load_concepts
 
 
-def warm_up(state: State, _: int) -> tuple[np.ndarray, np.ndarray]:
-    """Find the topics on the head of the corpus.
-
-    Returns the previous run's topic that each goes on from, and the topic of each list of seed words.
-    """
-    shards, config = state.links.shards, state.schedule.config
-    heads, wanted = [], config.sampler.warm_tokens
-    for number in range(shards.count):
-        if wanted > 0:
-            heads.append(shards.load(number).head(wanted))
-            wanted -= len(heads[-1].words)
-    merged = scratch.load(state.work / "merged", np.ndarray)
-    prior = warm_prior(state.word_prior().language, merged)
-    sample, origin = Shard.join(heads), np.full(config.topics, NEW)
-    steering, anchors, seeded = None, None, np.arange(len(config.seed_words))
-    if config.seed_words:
-        steering = scratch.load(state.work / "steering", Steering)
-        anchors = steering.anchor(sample, merged, config.priors.seed_weight)
-        scratch.save(state.work / "anchors", anchors.counts)
-    counts = warm_start(sample, merged, prior, state.hyper, state.sweep, config.seed, anchors)
-    if config.previous:
-        heritage = scratch.load(state.work / "heritage", Heritage)
-        counts, origin = inherited_start(sample, merged, prior, counts, heritage, config)
-        seeded = steering.choose_topics(counts, merged, origin) if steering else seeded
-    scratch.save(state.work / "warm_counts", SparseCounts.of(counts))
-    return origin, seeded
-
-
-def start_shard(state: State, number: int) -> Sums:
-    shard, prior, hyper = state.links.shards.load(number), state.word_prior(), state.hyper
-    seed = derive_seed(state.schedule.config.seed, "start", number)
-    if state.schedule.warms_up:
-        merged = scratch.load(state.work / "merged", np.ndarray)
-        counts = scratch.load(state.work / "warm_counts", SparseCounts).dense((len(merged), hyper.columns))
-        phi = warm_prior(prior.language, merged).distributions(counts, hyper.beta)
-        assignments = folded_start(shard, merged, phi, prior.tree, hyper, seed)
+def warm_up(state: State, kinds: Sequence[type[PseudoCountSource]], _: int) -> Guidance:
+    """Store the topics of a sample. The sources of pseudo-counts, of these `kinds`, are in files."""
+    shards, config, prior, merged = state.links.shards, state.schedule.config, state.word_prior(), state.merged_words()
+    sample, merged_prior = shards.sample(config.sampler.warm_tokens), warm_prior(prior.language, merged)
+    warm = WarmUp(
+        sample, merged, merged_prior, state.hyper, state.sweep, config, shards.tokens, prior.tree, shards.posts > 0
+    )
+    sources = [scratch.load(state.work / kind.__name__, kind) for kind in kinds]
+    anchors, guidance = Anchors.none(warm), Guidance.none(config.topics)
+    for source in sources:
+        anchors = source.anchors(warm, anchors)
+    if warm.has_posts:
+        counts = find_post_topics(warm, anchors, load_concepts(state), shards.post_tokens)
     else:
-        assignments = random_start(shard, prior.tree, hyper, seed)
-    state.keep(shard, number, assignments, state.sweep)
-    return {"changes": prior.count_tokens(assignments.tokens(shard), hyper.columns)}
+        counts = find_mixture_topics(warm, anchors)
+    for source in sources:
+        counts, guidance = source.guide(warm, anchors, counts, guidance)
+    scratch.save(state.work / "warm_counts", SparseCounts.of(counts))
+    return guidance

@@ -35,7 +35,7 @@ class Case(NamedTuple):
 
 
 def default_model(_: Path) -> Iterator[Case]:
-    return (Case("joint", corpus, lang, {}) for corpus, lang in NINE)
+    return (Case("adaptive", corpus, lang, {}) for corpus, lang in NINE)
 
 
 def four_shards(_: Path) -> Iterator[Case]:
@@ -43,13 +43,15 @@ def four_shards(_: Path) -> Iterator[Case]:
 
 
 def at_scale(_: Path) -> Iterator[Case]:
-    yield from (Case("joint, 16 shards", *corpus, {"shards": 16}, SEEDS[:2]) for corpus in LONG)
+    yield from (Case("adaptive, 16 shards", *corpus, {"shards": 16}, SEEDS[:2]) for corpus in LONG)
     for corpus in (*LONG[:2], ("massive", "es")):
-        yield Case("joint, approximate links", *corpus, {"links.search": "approximate"})
+        yield Case("adaptive, approximate links", *corpus, {"links.search": "approximate"})
 
 
 def phrases(_: Path) -> Iterator[Case]:
-    return (Case("joint, phrases", *corpus, {"phrases.find": True}, SEEDS[:1]) for corpus in (*LONG, ("massive", "es")))
+    return (
+        Case("adaptive, phrases", *corpus, {"phrases.find": True}, SEEDS[:1]) for corpus in (*LONG, ("massive", "es"))
+    )
 
 
 def other_models(_: Path) -> Iterator[Case]:
@@ -66,8 +68,8 @@ def dictionaries(folder: Path) -> Iterator[Case]:
         "FreeDict": DATA / "formats" / "dictionaries" / "freedict-eng-spa.index",
     }
     for name, file in files.items():
-        yield Case(f"joint, {name}", "wikinews", "es", {"dictionaries": [f"en-es={file}"]})
-    yield Case("joint, Traditional MUSE on Simplified text", "debian", "zh", {}, SEEDS[:1])
+        yield Case(f"adaptive, {name}", "wikinews", "es", {"dictionaries": [f"en-es={file}"]})
+    yield Case("adaptive, Traditional MUSE on Simplified text", "debian", "zh", {}, SEEDS[:1])
     yield Case("lda", "debian", "zh", {"model": "lda"}, SEEDS[:1])
 
 

@@ -1,6 +1,6 @@
 """Replay dated tweets as nightly runs, each with the last as --previous, beside independent runs matched afterwards.
 
-python scripts/benchmarks/replay_nights.py [news] [disasters] [spam]
+python scripts/benchmarks/replay_nights.py [news] [disasters] [languages] [spam]
 """
 
 import argparse
@@ -109,13 +109,13 @@ def news(nights: Nights) -> None:
     print(f"the last month's held-out perplexity: {ours:.0f}, and {anew:.0f} afresh ({ours / anew - 1:+.1%})")
 
 
-def events_of_topics(run: Run, posts: pa.Table) -> list[str | None]:
+def events_of_topics(run: Run, posts: pa.Table, share: float = OWNED) -> list[str | None]:
     labels = dict(zip(posts["text"].to_pylist(), posts["labels"].to_pylist(), strict=True))
     scored = run.table("doc_topics", ["id", "top_topic"]).join(run.table("posts", ["id", "text"]), "id").drop_null()
     found: list[Counter[str | None]] = [Counter() for _ in range(run.model.topics)]
     for row in scored.to_pylist():
         found[row["top_topic"]][next(iter(labels[row["text"]]), None)] += 1
-    return [next((event for event, n in seen.items() if event and n > OWNED * seen.total()), None) for seen in found]
+    return [next((name for name, n in seen.most_common() if name and n > share * seen.total()), None) for seen in found]
 
 
 def disasters(nights: Nights) -> None:
@@ -134,6 +134,23 @@ def disasters(nights: Nights) -> None:
     for name, run in zip(names, chained, strict=True):
         own = [topic for topic, event in enumerate(events[str(run.folder)]) if event == name]
         print(f"{name}: its topics are", dict(Counter(run.table("lineage")["status"].take(own).to_pylist())))
+
+
+def languages(nights: Nights) -> None:
+    """Five nights of requests on the same subjects. On the third, Spanish falls to ten posts."""
+    posts = pq.read_table(DATA / "social" / "massive" / "train.parquet", filters=[("lang", "in", ["en", "es"])])
+    number, is_english = np.array([int(id[3:]) for id in posts["id"].to_pylist()]), posts["lang"].to_numpy() == "en"
+    runs: list[Run] = []
+    for night in range(5):
+        english, spanish = (
+            np.flatnonzero(own & (number % 10 == 2 * night + odd)) for odd, own in enumerate((is_english, ~is_english))
+        )
+        tonight = posts.take(np.r_[english, spanish[: 10 if night == 2 else None]])
+        runs.append(nights.run(tonight, runs[-1] if runs else None, topics=20, dictionaries=[muse("es")]))
+    for night, (before, after) in enumerate(pairwise(runs), 2):
+        was, now = (events_of_topics(run, posts, share=0) for run in (before, after))
+        holding = [now[new] in (None, was[old]) for old, new in continued(before, after)]
+        print(f"night {night}: {len(holding)} of 20 topics go on, {sum(holding)} with the same commonest label")
 
 
 def near_copies(count: int, words: list[str]) -> Iterator[str]:
@@ -169,7 +186,7 @@ def spam(nights: Nights) -> None:
 
 
 def main() -> None:
-    experiments = {experiment.__name__: experiment for experiment in (news, disasters, spam)}
+    experiments = {experiment.__name__: experiment for experiment in (news, disasters, languages, spam)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("experiments", nargs="*")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")

@@ -3,7 +3,9 @@ import pytest
 
 from mtm.config.model import ContinuitySettings
 from mtm.kernels.state import Tree
-from mtm.sampler.inheritance import NEW, Heritage, as_tokens, heads, newcomers, seat, similarities
+from mtm.sampler.inheritance import PreviousTopics, assign_numbers, new_subjects
+from mtm.sampler.pseudo_counts import NEW, as_tokens
+from mtm.sampler.top_words import similarities, top_word_weights
 
 
 def topics(*subjects, sizes=None):
@@ -14,26 +16,28 @@ def topics(*subjects, sizes=None):
     return counts
 
 
-def heritage_of(counts):
-    return Heritage(counts, heads(counts).toarray(), np.ones(len(counts), bool), counts.sum())
+def previous_of(counts):
+    return PreviousTopics(
+        counts, top_word_weights(counts).toarray(), counts.sum(1) / counts.sum(), np.ones(12), counts.sum()
+    )
 
 
 def test_similarity_is_the_bhattacharyya_coefficient():
-    found = similarities(heads(topics([0, 1])), heads(topics([0, 1], [1, 2, 3, 4], [5])))
+    found = similarities(top_word_weights(topics([0, 1])), top_word_weights(topics([0, 1], [1, 2, 3, 4], [5])))
     assert found[0] == pytest.approx([1, np.sqrt(1 / 2 * 1 / 4), 0])
 
 
 def test_only_a_new_subject_is_a_newcomer_unless_there_is_room():
-    heritage = heritage_of(topics([0, 1, 2], [3, 4, 5], [6, 7, 8]))
+    previous = previous_of(topics([0, 1, 2], [3, 4, 5], [6, 7, 8]))
     regrouped, new = [0, 3, 6], [9, 10, 11]
-    assert newcomers(topics([1, 2], regrouped, new), heritage, ContinuitySettings()).tolist() == [2]
+    assert new_subjects(topics([1, 2], regrouped, new), previous, ContinuitySettings()).tolist() == [2]
     more = topics([1, 2], regrouped, new, [4, 5], [7, 8])
-    assert newcomers(more, heritage, ContinuitySettings()).tolist() == [1, 2]
+    assert new_subjects(more, previous, ContinuitySettings()).tolist() == [1, 2]
 
 
 def test_the_words_of_an_added_language_make_no_new_subject():
-    heritage = heritage_of(topics([0], [1]))._replace(spoken=np.arange(12) < 2)
-    assert not len(newcomers(topics([0, 2, 3, 4, 5], [1, 6, 7, 8, 9]), heritage, ContinuitySettings()))
+    previous = previous_of(topics([0], [1]))._replace(weights=np.arange(12) < 2)
+    assert not len(new_subjects(topics([0, 2, 3, 4, 5], [1, 6, 7, 8, 9]), previous, ContinuitySettings()))
 
 
 @pytest.mark.parametrize(
@@ -46,12 +50,12 @@ def test_the_words_of_an_added_language_make_no_new_subject():
     ],
 )
 def test_the_weakest_or_most_redundant_topic_gives_its_number(counts, earlier, expected):
-    assert seat(counts, earlier, len(expected)).tolist() == expected
+    assert assign_numbers(counts, earlier, len(expected)).tolist() == expected
 
 
 @pytest.mark.parametrize("tokens, expected", [(24, 6), (2400, 60)])
 def test_inherited_counts_decay_and_shrink_with_a_smaller_night(tokens, expected):
-    counts = heritage_of(topics([0, 1], [2])).pseudo_counts(np.array([NEW, 1]), 3, tokens, 0.5)
+    counts = previous_of(topics([0, 1], [2])).pseudo_counts(np.array([NEW, 1]), 3, tokens, 0.5)
     assert counts.sum(axis=0).tolist() == [0, expected, 0] and counts[2, 1] == expected
 
 

@@ -15,7 +15,7 @@ from mtm.analysis.summary.diagnostics import LIST_WORDS
 from mtm.errors import UserError
 from mtm.model.fitted import Model
 from mtm.sampler.hyperparameters import Hyperparameters
-from mtm.sampler.inheritance import heads, similarities
+from mtm.sampler.top_words import similarities, top_word_weights
 
 _BATCH = 200
 
@@ -47,7 +47,7 @@ class Evaluator(NamedTuple):
         return FitScores(
             float(np.average(list(scores.values()), weights=weights)) if scores else 0.0,
             completion_perplexity(fitted, model.hyper, self.held_out),
-            heads(model.counts[:, : model.topics]),
+            top_word_weights(model.counts[:, : model.topics]),
         )
 
     @staticmethod

@@ -27,7 +27,7 @@ def render_report(run: Run, with_text: bool, labels: Mapping[str, str | None]) -
         "topics": topic_data(run, labels),
         "retired": retired_data(run),
         "map": topic_map(run.model),
-        "words": word_data(run.model),
+        "words": word_data(run),
         "volume": volume_data(run),
         "health": health_data(run, with_text),
     }

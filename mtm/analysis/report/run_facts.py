@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from mtm.analysis.summary.naming import topic_names
+from mtm.analysis.topic_tables import unconfirmed_languages
 from mtm.runs.run import Run
 from mtm.storage import without_credentials
 
@@ -28,6 +29,8 @@ def topic_data(run: Run, labels: Mapping[str, str | None]) -> list[dict[str, Any
             "name": name,
             "share": _short(topic["share"]),
             "aligned": topic["aligned"],
+            "languages": topic.get("languages"),
+            "unconfirmed": unconfirmed_languages(topic),
             "shares": {part["lang"]: _short(part["share"]) for part in topic["language_shares"]},
             "diagnostics": diagnostics[topic["topic"]],
         }
@@ -45,6 +48,7 @@ def health_data(run: Run, with_text: bool) -> dict[str, Any]:
     warnings = run.manifest["warnings"] if with_text else run.warnings_without_examples
     facts, config = run.manifest, run.manifest["config"]
     trace = [[point["sweep"], point["log_likelihood"]] for point in facts["likelihood"]]
+    mixtures = facts.get("document_model", {}).get("mixtures", facts["counts"]["documents"])
     copied = (
         "started_at",
         "counts",
@@ -57,7 +61,9 @@ def health_data(run: Run, with_text: bool) -> dict[str, Any]:
     return {name: facts[name] for name in copied} | {
         "model": config["model"],
         "sweeps": config["sweeps"],
-        "has_links": config["links"]["soft"] or config["links"]["hard"],
+        "has_links": (config["links"]["soft"] or config["links"]["hard"]) and mixtures > 0,
+        "mixtures": mixtures,
+        "left_out": {lang: n for lang, n in facts["posts_by_language"].items() if lang not in facts["languages"]},
         "has_previous": bool(facts["previous"]),
         "has_summary": run.has_table("typical_posts"),
         "trace": trace[:: -(len(trace) // _MOST_TRACED + 1)][::-1],

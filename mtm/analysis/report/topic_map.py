@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mtm.model.fitted import Model
-from mtm.sampler.inheritance import similarities
+from mtm.sampler.top_words import similarities
 
 _FEWEST_TO_EMBED, _MOST_NEIGHBOURS, _MOST_FOR_EXACT = 5, 30, 200
 _STEPS, _EARLY_STEPS, _EXAGGERATION = 500, 100, 4.0

@@ -5,51 +5,59 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from mtm.analysis.summary.relevance import TopicWords, topic_words
-from mtm.model.fitted import Model
+from mtm.analysis.summary.relevance import TopicWords, used_words
+from mtm.analysis.topic_tables import is_shown
+from mtm.runs.run import Run
 
 _SLIDER = np.linspace(0, 1, 11)
 _SHOWN, _SHOWN_OF_MANY, _MANY_LISTS = 15, 10, 1000
 
 
-def word_data(model: Model) -> dict[str, Any]:
-    """Probabilities are given as hundredths of their negative logarithm, which takes three or four digits."""
-    vocabulary, languages = model.vocabulary, model.vocabulary.languages
+def word_data(run: Run) -> dict[str, Any]:
+    """Probabilities are given as hundredths of their negative logarithm, which takes three or four digits.
+
+    A list names its words by their places in `spellings`, which has a word once for each spelling that is shown.
+    """
+    model, vocabulary, languages = run.model, run.model.vocabulary, run.model.vocabulary.languages
     shown = _SHOWN if model.topics * len(languages) <= _MANY_LISTS else _SHOWN_OF_MANY
-    lists = list(
-        zip(*([_ever_shown(own, shown) for own in topic_words(model, lang)] for lang in languages), strict=True)
-    )
-    by_topic = [np.concatenate([own.words for own in topic]) for topic in lists]
-    used = np.unique(np.concatenate(by_topic))
+    lists = [
+        [_ever_shown(own, shown * is_shown(topic, lang)) for own, lang in zip(of_topic, languages, strict=True)]
+        for topic, of_topic in zip(run.topics(), used_words(model, run.table("topic_words")), strict=True)
+    ]
+    places: dict[tuple[int, str], int] = {}
+    numbered = [
+        [[places.setdefault(key, len(places)) for key in zip(own.words, own.spellings, strict=True)] for own in topic]
+        for topic in lists
+    ]
+    words = np.array([word for word, _ in places], np.int64)
+    pairs = csr_array((np.ones(len(model.translations), bool), tuple(model.translations.T)), (len(vocabulary),) * 2)
     return {
         "languages": languages,
         "shown": shown,
-        "spellings": vocabulary.table["word"].take(used).to_pylist(),
-        "overall": _surprise(vocabulary.frequencies[used]),
+        "spellings": [spelling for _, spelling in places],
+        "overall": _surprise(vocabulary.frequencies[words]),
         "lists": [
             [
-                [np.searchsorted(used, own.words).tolist(), _surprise(own.probability), _surprise(own.loyalty)]
-                for own in topic
+                [numbers, _surprise(own.probability), _surprise(own.lift), np.ceil(own.tokens).astype(int).tolist()]
+                for numbers, own in zip(*both, strict=True)
             ]
-            for topic in lists
+            for both in zip(numbered, lists, strict=True)
         ],
-        "translations": np.searchsorted(used, _pairs_within(by_topic, model.translations, len(vocabulary)))
-        .ravel()
-        .tolist(),
+        "translations": _pairs_within(numbered, pairs[words][:, words]).ravel().tolist(),
     }
 
 
 def _ever_shown(own: TopicWords, shown: int) -> TopicWords:
-    ever = np.unique(np.concatenate([own.best(weight, shown) for weight in _SLIDER]))
-    ever = ever[np.argsort(-own.probability[ever], kind="stable")]
-    return TopicWords(*(column[ever] for column in own))
+    return own.take(np.unique(np.concatenate([own.best(weight, shown) for weight in _SLIDER])))
 
 
-def _pairs_within(by_topic: list[np.ndarray], pairs: np.ndarray, words: int) -> np.ndarray:
+def _pairs_within(lists: list[list[list[int]]], is_pair: csr_array) -> np.ndarray:
     """The pairs whose words some topic lists both of."""
-    topics = np.repeat(np.arange(len(by_topic)), list(map(len, by_topic)))
-    listed = csr_array((np.ones(len(topics)), (np.concatenate(by_topic), topics)), (words, len(by_topic)))
-    return pairs[listed[pairs[:, 0]].multiply(listed[pairs[:, 1]]).sum(axis=1) > 0]
+    found = []
+    for topic in lists:
+        listed = np.array([place for own in topic for place in own], np.int64)
+        found.append(listed[np.stack(is_pair[listed][:, listed].nonzero(), axis=1)])
+    return np.unique(np.concatenate(found), axis=0)
 
 
 def _surprise(probabilities: np.ndarray) -> list[int]:

@@ -24,11 +24,17 @@ class Burst(NamedTuple):
 
 
 def find_bursts(
-    posts: np.ndarray, totals: np.ndarray, numbers: np.ndarray, ratio: float, topics: int
+    posts: np.ndarray,
+    totals: np.ndarray,
+    numbers: np.ndarray,
+    ratio: float,
+    topics: int,
+    named: np.ndarray | None = None,
 ) -> Iterator[Burst]:
     """`posts` are one topic's and `totals` all topics', by period and language. `numbers` are the periods'.
 
-    All languages together are tested, and each by itself, since a small one would be drowned.
+    All languages together are tested, and each by itself, since a small one would be drowned. Only the `named` ones, by
+    default all, are listed for a burst.
     """
     series = [(posts.sum(axis=1), totals.sum(axis=1)), *zip(posts.T, totals.T, strict=True)]
     raised = [_raised(own, every, ratio) for own, every in series]
@@ -49,7 +55,8 @@ def find_bursts(
         onsets = sorted(
             (int(within[0]), language)
             for language, places in enumerate(raised[1:])
-            if len(within := places[(span.start <= places) & (places < span.stop)])
+            if (named is None or named[language])
+            and len(within := places[(span.start <= places) & (places < span.stop)])
             and len(within := within[posts[within, language] >= _FEWEST_AT_ONSET])
         )
         is_led = len(onsets) == 1 or (len(onsets) > 1 and onsets[0][0] < onsets[1][0])

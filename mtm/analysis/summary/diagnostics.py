@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from mtm.corpus.association import npmi
 from mtm.model.fitted import Model
 from mtm.runs.schemas import TOPIC_DIAGNOSTICS
-from mtm.sampler.inheritance import heads, similarities
+from mtm.sampler.top_words import similarities, top_word_weights
 
 LIST_WORDS = 10
 PAIRS = np.triu_indices(LIST_WORDS)  # a word's pair with itself counts its posts
@@ -52,8 +52,8 @@ def diagnostic_rows(model: Model, lists: np.ndarray, together: np.ndarray, posts
     tokens, coherent, exclusive = model.tokens_by_language(), coherence(together, posts), exclusivity(model, lists)
     tables, alone = [], np.full(model.topics, model.topics == 1)
     for language, lang in enumerate(model.vocabulary.languages):
-        head = heads(model.counts[model.vocabulary.language == language, : model.topics])
-        alike = similarities(head, head).clip(0, 1)
+        top_words = top_word_weights(model.counts[model.vocabulary.language == language, : model.topics])
+        alike = similarities(top_words, top_words).clip(0, 1)
         np.fill_diagonal(alike, -1)
         warnings = {
             "thin": tokens[language] < _FEWEST_TOKENS,

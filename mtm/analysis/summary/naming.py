@@ -13,7 +13,8 @@ def topic_names(run: Run, labels: Mapping[str, str | None]) -> list[str]:
     if "auto_label" in topics[0]:
         automatic = [topic["auto_label"] for topic in topics]
     else:  # a run of mtm 0.1
-        automatic = automatic_labels(run.model, Config.model_validate(run.manifest["config"]))
+        model, config = run.model, Config.model_validate(run.manifest["config"])
+        automatic = automatic_labels(model, run.table("topic_words"), model.tokens_by_language(), config)
     return [
         labels.get(topic["topic_key"], topic["label"]) or name for topic, name in zip(topics, automatic, strict=True)
     ]

@@ -81,7 +81,7 @@ def _monolingual_counts(model: Model, analysed: list[Document], lang: str) -> np
 
 
 def _topic_counts(model: Model, texts: list[str]) -> np.ndarray:
-    return model.score(model.analyse(texts, [None] * len(texts))["words"], texts).inferred.counts[:, : model.topics]
+    return model.score(model.analyse(texts, [None] * len(texts))["words"], texts).counts
 
 
 def _training_texts(run: Run) -> list[str]:

@@ -85,20 +85,25 @@ function diagnosticsOf(topic, lang) {
   return { tokens, coherence, exclusivity, nearest, similarity, warning };
 }
 
+// A run of mtm 0.2 does not say where a topic is discussed.
+const isShown = (topic, lang) => !topic.languages || topic.languages.includes(lang) || topic.unconfirmed.includes(lang);
+
 for (const topic of topics) {
-  const byShare = [...languages].sort((a, b) => topic.shares[b] - topic.shares[a]);
-  const real = byShare.filter((lang, place) => !place || topic.shares[lang] >= REAL_PART);
+  const byShare = [...languages].sort((a, b) => isShown(topic, b) - isShown(topic, a) || topic.shares[b] - topic.shares[a]);
+  topic.shown = byShare.filter((lang) => isShown(topic, lang));
+  const real = topic.shown.filter((lang, place) => !place || topic.shares[lang] >= REAL_PART);
   const warnings = real.map((lang) => diagnosticsOf(topic, lang).warning);
   topic.main = byShare[0];
   topic.warnings = warnings.every(Boolean) ? [...new Set(warnings)] : [];
-  topic.coherence = sum(languages.map((lang) => topic.shares[lang] * (diagnosticsOf(topic, lang).coherence ?? 0)));
+  topic.coherence = sum(topic.shown.map((lang) => topic.shares[lang] * (diagnosticsOf(topic, lang).coherence ?? 0)))
+    / (sum(topic.shown.map((lang) => topic.shares[lang])) || 1);
   topic.rise = volume?.rise[topic.number];
   topic.bursts = (volume?.bursts ?? []).filter((burst) => burst.topic === topic.number);
 }
 
 function topicTags(topic) {
   return [
-    isMultilingual && topic.aligned && tag("shared", "good", "About one subject in at least two languages"),
+    isMultilingual && topic.aligned && tag("shared", "good", "Posts in at least two languages are about its subject"),
     topic.status === "new" && tag("new", "news", "Not in the previous run"),
     topic.bursts.length > 0 && tag("burst", "news", "At some time it took far more of the posts than usual"),
     topic.warnings.map((warning) => tag(warning, "alarm", WARNINGS[warning])),

@@ -1,5 +1,6 @@
 // How the run went.
 const SETTLED = 0.003; // the gain in log likelihood, as a share of it, over the last fifth of the sweeps
+const LEFT_OUT_ROWS = 10; // a warning names them all
 
 function convergence() {
   const last = health.trace.at(-1)[1];
@@ -18,10 +19,13 @@ function showHealth() {
     ["Given topics", part(statuses.ok)],
     ["Empty, or with no known word", part((statuses.empty ?? 0) + (statuses.no_words ?? 0))],
     ["In a language outside the run", part(statuses.other_language)],
+    ...Object.entries(health.left_out).slice(0, LEFT_OUT_ROWS).map(([lang, posts]) => [`– ${nameOf(lang)}`, count(posts)]),
     ["Copies and near-copies, left out of the fit", part(counts.copies + counts.near_copies)],
+    ["Fitted with one topic", count(counts.documents - health.mixtures)],
+    ["Fitted as mixtures of topics", count(health.mixtures)],
     ["Records rejected: see rejected/", count(counts.rejected)],
     ["Dictionary lines rejected", count(counts.rejected_dictionary_lines)],
-    health.has_links && isMultilingual && ["Unlinked to any post in another language", part(counts.unlinked_documents, counts.documents)],
+    health.has_links && isMultilingual && ["Mixtures with no link to another language", part(counts.unlinked_documents, health.mixtures)],
     "recall" in search && ["Share of the best links that the search found", percent(search.recall)],
     ["Words unknown to the model", percent(health.unseen_share, 1)],
   ].filter(Boolean);

@@ -2,7 +2,7 @@
 const RISING = 1.5;
 
 function languageSplit(topic) {
-  const title = languages.map((lang) => `${nameOf(lang)} ${percent(topic.shares[lang])}`).join(", ");
+  const title = topic.shown.map((lang) => `${nameOf(lang)} ${percent(topic.shares[lang])}`).join(", ");
   const part = (lang) => element("i", { style: `width: ${percent(topic.shares[lang], 1)}; background: ${colourOf(lang)}` });
   return element("span", { class: "split", role: "img", "aria-label": title, title }, languages.map(part));
 }
@@ -11,7 +11,7 @@ function languageSplit(topic) {
 function glimpse(topic, terms) {
   const own = languages.map((_, place) => words.lists[topic.number][place][0].map((word) => words.spellings[word]));
   const isFound = (word) => terms.some((term) => folded(word).includes(term));
-  const telling = (lang) => (topic.shares[lang] >= 0.05 ? Math.ceil(8 / languages.length) : 0);
+  const telling = (lang) => (topic.shares[lang] >= 0.05 ? Math.ceil(8 / Math.max(topic.shown.length, 1)) : 0);
   const isNews = (word) => !topic.name.split(", ").includes(word);
   const shown = terms.length
     ? own.flat().filter(isFound).slice(0, 8)

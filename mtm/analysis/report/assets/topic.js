@@ -8,12 +8,13 @@ for (let place = 0; place < words.translations.length; place++) {
 }
 
 // Probabilities come as hundredths of their negative logarithm.
-function rankedWords([list, surprises, loyalties], weight) {
-  const relevance = (place) => -weight * surprises[place] - (1 - weight) * loyalties[place];
+function rankedWords([list, surprises, lifts, counts], weight) {
+  const relevance = (place) => -weight * surprises[place] - (1 - weight) * lifts[place];
   const best = [...list.keys()].sort((a, b) => relevance(b) - relevance(a)).slice(0, words.shown);
   const probability = (surprise) => Math.exp(-surprise / 100);
-  return best.map((place) => (
-    { word: list[place], own: probability(surprises[place]), overall: probability(words.overall[list[place]]) }));
+  return best.map((place) => ({
+    word: list[place], uses: counts[place], own: probability(surprises[place]), overall: probability(words.overall[list[place]]),
+  }));
 }
 
 // Numbers the groups of shown words that translate each other, directly or through another shown word.
@@ -30,15 +31,16 @@ function translationGroups(shown) {
   return groups;
 }
 
-function wordItem({ word, own, overall }, lang, longest, groups) {
+function wordItem({ word, uses, own, overall }, lang, longest, groups) {
   const group = groups.get(word);
   const others = (translationsOf.get(word) ?? []).filter((other) => groups.has(other));
   const translated = `translates as ${others.map((other) => words.spellings[other]).join(", ")}`;
   const bar = (probability) => element("i", { style: `width: ${percent(probability / longest, 1)}` });
-  const figures = `${percent(own, 2)} of the topic, ${percent(overall, 3)} of all posts`;
+  const figures = `Used ${count(uses)} times in it: ${percent(own, 2)} of the topic, ${percent(overall, 3)} of all posts`;
   return element("li", { "data-group": group ?? "" },
     element("span", {}, isolated(words.spellings[word], { lang, class: "word" }),
-      group && element("span", { class: "pair", role: "img", title: translated, "aria-label": translated }, group)),
+      group && element("span", { class: "pair", role: "img", title: translated, "aria-label": translated }, group),
+      element("span", { class: "quiet uses" }, count(uses))),
     element("span", { class: "bars", title: figures }, bar(own), bar(overall)));
 }
 
@@ -55,10 +57,15 @@ function showWords(topic) {
   const lists = words.lists[topic.number].map((list) => rankedWords(list, weight));
   const groups = translationGroups(new Set(lists.flat().map(({ word }) => word)));
   fill(byId("relevance-value"), `λ = ${weight.toFixed(1)}`);
+  const absent = languages.filter((lang) => !isShown(topic, lang));
+  fill(byId("absent"), absent.length > 0 && `Not discussed in ${absent.map(nameOf).join(", ")}.`);
   fill(byId("words"), languages.map((lang, place) => {
+    if (absent.includes(lang)) return null;
+    const doubt = topic.unconfirmed.includes(lang)
+      && element("p", { class: "alarm" }, "Perhaps another subject: nothing in these posts ties them to the others.");
     const longest = Math.max(...lists[place].flatMap(({ own, overall }) => [own, overall]));
     const share = isMultilingual && element("span", { class: "quiet" }, ` ${percent(topic.shares[lang])}`);
-    return element("div", inColour(lang), element("h4", {}, nameOf(lang), share),
+    return element("div", inColour(lang), element("h4", {}, nameOf(lang), share), doubt,
       element("ol", { class: "words" }, lists[place].map((word) => wordItem(word, lang, longest, groups))),
       listFacts(topic, lang));
   }));
@@ -102,10 +109,11 @@ function showPosts(topic) {
 }
 
 function showTopic(topic) {
-  const unshared = isMultilingual && !topic.aligned && " Not shared: its lists may be about different subjects.";
+  const spoken = topic.languages?.length > 0 && ` Discussed in ${topic.languages.map(nameOf).join(", ")}.`;
+  const unshared = !topic.languages && !topic.aligned && " Not shared: its lists may be about different subjects.";
   const changed = (title, list) => list.length > 0 && [` ${title}: `, listed(list.map((word) => isolated(word))), "."];
   fill(byId("topic-title"), element("span", { class: "quiet" }, `${topic.number} `), isolated(topic.name));
-  fill(byId("topic-facts"), topicTags(topic), `${percent(topic.share, 1)} of all words.`, unshared,
+  fill(byId("topic-facts"), topicTags(topic), `${percent(topic.share, 1)} of all words.`, isMultilingual && [spoken, unshared],
     element("span", { class: "note" }, ` Key ${topic.key}`));
   fill(byId("topic-changes"), topic.status === "continued" && [
     `Goes on from the previous run, with similarity ${topic.likeness.toFixed(2)}.`,

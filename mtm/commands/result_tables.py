@@ -1,0 +1,55 @@
+"""The last stage of `train`: it scores every post, and writes the tables of topics from what the posts show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from mtm.analysis.summary.aggregator import Aggregator
+from mtm.analysis.summary.periods import Periods
+from mtm.analysis.topic_tables import topic_rows
+from mtm.commands.job import Job
+from mtm.corpus.sparse_counts import Sums
+from mtm.model.fitted import Model
+from mtm.read.labels import Labels
+from mtm.runs.folder import MODEL, write_part
+from mtm.runs.lineage import trace_lineage
+from mtm.runs.run import Run
+from mtm.sampler.inheritance import PreviousTopics
+from mtm.stages.corpus import Corpus
+from mtm.stages.sampling import Chain
+from mtm.stages.scoring import score_posts
+
+
+@dataclass(frozen=True)
+class ResultTables:
+    corpus: Corpus
+    chain: Chain
+    bridges: Sums
+    previous: PreviousTopics | None
+    labels: Labels
+    job: Job
+
+    def score_and_write(self, staged: Run, periods: Periods) -> tuple[dict[str, dict[str, int]], dict[str, str]]:
+        """Returns the tally of the posts, and the status of each topic's key."""
+        config, model, folder = self.job.config, staged.model, staged.folder
+        aggregator = Aggregator.plan(model, periods, config)
+        tally, found = score_posts(self.job.engine, self.corpus.posts, folder / MODEL, config, folder, aggregator)
+
+        own_counts, words = self.chain.prior.by_word(self.chain.mean_counts()), aggregator.topic_words(found, model)
+        lineage = self._lineage(model, own_counts, words)
+        topics = topic_rows(model, own_counts, lineage[: model.topics], words, self.bridges | found.sums, config)
+        tables = {"topics": topics, "topic_words": words, "lineage": lineage}
+        for name, table in (tables | aggregator.tables(found, model, topics.to_pylist())).items():
+            write_part(folder, name, 0, table)
+        return tally, dict(zip(lineage["topic_key"].to_pylist(), lineage["status"].to_pylist(), strict=True))
+
+    def _lineage(self, model: Model, own_counts: np.ndarray, words: pa.Table) -> pa.Table:
+        config, guidance, merged = self.job.config, self.chain.guidance, self.corpus.translations.merged
+        origin, similar = guidance.origin, np.zeros((model.topics, 0))
+        if self.previous:
+            counts, least = model.counts[: len(own_counts), : model.topics], config.continuity.min_similarity
+            origin = self.previous.continued(origin, counts, own_counts if model.posts else None, merged, least)
+            similar = self.previous.similarities(counts, merged)
+        seeded = {int(topic): seed.name for topic, seed in zip(guidance.seeded, config.seeds, strict=True)}
+        return trace_lineage(words, self.job.previous, origin, similar, seeded, self.labels)

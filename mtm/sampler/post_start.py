@@ -1,0 +1,66 @@
+"""The warm start of posts that have one topic each: more topics than are wanted, merged down."""
+
+import numpy as np
+
+from mtm.corpus.shard import Shard
+from mtm.corpus.sparse_counts import SparseCounts
+from mtm.corpus.translations import row_mover
+from mtm.kernels.random import derive_seed
+from mtm.kernels.state import owners
+from mtm.sampler.merging import merge_down
+from mtm.sampler.post_sampler import Concepts, PostAssignments, PostSampler
+from mtm.sampler.protocol import Counts
+from mtm.sampler.pseudo_counts import Anchors, WarmUp
+from mtm.sampler.start import sample_mixtures
+
+_EXTRA_PER_TOPIC, _MOST_EXTRA, _MERGING_STEPS = 2, 200, 3
+
+
+def find_post_topics(warm: WarmUp, anchors: Anchors, concepts: Concepts, post_tokens: int) -> np.ndarray:
+    """The sample's counts, merged words by topics.
+
+    A post that moves with all its words seldom leaves a poor topic, so plain LDA gives the posts their first ones.
+    The sample's longer documents keep the topics that LDA gave their tokens.
+    """
+    wanted, seed, sample = warm.hyper.topics, warm.config.seed, warm.sample
+    most = wanted + min(_EXTRA_PER_TOPIC * wanted, _MOST_EXTRA)
+    tokens = sample_mixtures(warm._replace(hyper=warm.hyper.with_topics(most), sweeps=warm.sweeps // 2), anchors)
+    is_post = np.diff(sample.offsets) <= post_tokens
+    in_post, shard = is_post[owners(sample.offsets)], sample.where(is_post)
+    assignments = _by_majority(shard, tokens.topics[in_post], most)
+    held = anchors.warm_tokens(most, seed)
+    others = held.plus(SparseCounts.tally(tokens.words[~in_post].astype(np.int64) * most + tokens.topics[~in_post]))
+
+    numbers = np.geomspace(most, wanted, _MERGING_STEPS + 1).round().astype(int).tolist()
+    for step, topics in enumerate(numbers):
+        fixed, hyper = Counts(others, SparseCounts.none()), warm.hyper.with_topics(topics)
+        sampler = PostSampler(shard, assignments, assignments.counts(shard, topics).plus(fixed), concepts, hyper)
+        for sweep in range(warm.sweeps // 2 // len(numbers)):
+            sampler.sweep(derive_seed(seed, "merging", step, sweep))
+        counts = sampler.counts().plus(fixed)
+        if topics != wanted:
+            table = concepts.table(counts.words, topics)
+            posts = np.bincount(assignments.topics, minlength=topics) + _as_posts(others, topics, post_tokens)
+            target = merge_down(table, posts, numbers[step + 1], len(anchors.topics))
+            assignments = assignments._replace(topics=target[assignments.topics].astype(np.uint16))
+            others, held = (_renumbered(cells, target) for cells in (others, held))
+    by_word = counts.words.minus(held).dense((len(warm.merged), wanted))
+    return (row_mover(warm.merged, len(by_word)) @ by_word).astype(np.int32)
+
+
+def _by_majority(shard: Shard, token_topics: np.ndarray, topics: int) -> PostAssignments:
+    """Each post takes the topic of most of its tokens; of two such, that which comes first in it."""
+    post = owners(shard.offsets)
+    _, cell, votes = np.unique(post.astype(np.int64) * topics + token_topics, return_inverse=True, return_counts=True)
+    chosen = token_topics[np.lexsort((-votes[cell], post))[shard.offsets[:-1]]]
+    return PostAssignments(chosen, token_topics == chosen[post], shard.words[shard.uncertain])
+
+
+def _as_posts(tokens: SparseCounts, topics: int, post_tokens: int) -> np.ndarray:
+    return np.bincount(tokens.places % topics, tokens.counts, topics) / post_tokens
+
+
+def _renumbered(counts: SparseCounts, target: np.ndarray) -> SparseCounts:
+    word, topic = np.divmod(counts.places, len(target))
+    places, cell = np.unique(word * (target.max() + 1) + target[topic], return_inverse=True)
+    return SparseCounts(places, np.bincount(cell, counts.counts, len(places)).astype(np.int64))
