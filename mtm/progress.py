@@ -80,6 +80,7 @@ def sweep_meter(done: int, total: int, tokens: int) -> Iterator[Callable[[int, f
     """Yields a function to call with the sweeps done and the likelihood: a bar on a terminal, lines in a log."""
     started = last_line = time.perf_counter()
     with _sweep_bar(done, total) as bar:
+        bar.set_description_str(f"sweep {done}/{total}")
 
         def update(sweep: int, likelihood: float) -> None:
             nonlocal last_line
