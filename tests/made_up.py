@@ -6,6 +6,7 @@ import pyarrow as pa
 from mtm.config import Config
 from mtm.corpus.vocabulary import WORD_COUNTS, Vocabulary
 from mtm.model.fitted import Model
+from mtm.runs.schemas import TOPIC_WORDS
 from mtm.sampler.hyperparameters import Hyperparameters
 from mtm.sampler.word_prior import WordPrior
 from mtm.text.analyzer import Analyzer
@@ -36,3 +37,19 @@ def made_up_model(counts, languages=("en",), words=None, translations=()):
     return Model(
         analyzer_of(languages), vocabulary, counts, phi, hyper, pairs.astype(np.int32), config.inference, True, 0
     )
+
+
+def topic_words_of(model):
+    """`topic_words/`, as if the posts had used each word as the model counts it."""
+    lists = []
+    for lang in model.vocabulary.languages:
+        for topic, (words, probability) in enumerate(model.top_words(lang, Config().tables.top_words)):
+            listed = model.vocabulary.table.take(words)
+            columns = {name: listed[name] for name in ("lang", "word", "stem")} | {
+                "topic": np.full(len(words), topic),
+                "rank": np.arange(len(words)) + 1,
+                "probability": probability,
+                "count": model.counts[words, topic].astype(int),
+            }
+            lists.append(pa.table(columns, TOPIC_WORDS))
+    return pa.concat_tables(lists).combine_chunks()

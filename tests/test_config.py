@@ -36,9 +36,37 @@ def test_flags_override_the_file_which_overrides_the_presets(toml):
 def test_every_model_resolves_under_every_preset_and_survives_run_json(model, preset):
     config = resolve_config({"model": model, "preset": preset, "input.pair_column": "pair"})
     assert config.links.hard == (model != "lda")
-    assert config.links.soft == (model in ("softlink", "softlink+voclink", "joint"))
+    assert config.links.soft == (model in ("softlink", "softlink+voclink", "joint", "adaptive"))
     assert (config.translations.prior == "tree") == ("voclink" in model)
     assert Config.model_validate_json(config.model_dump_json()) == config
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_only_the_default_model_has_one_topic_a_post_and_leaves_its_sweeps_to_the_data(model):
+    config = resolve_config({"model": model} | ({"input.pair_column": "pair"} if model == "hardlink" else {}))
+    assert (config.sampler.one_topic_posts, config.sweeps) == ((True, None) if model == "adaptive" else (False, 500))
+    assert resolve_config({}).model == "adaptive"
+
+
+@pytest.mark.parametrize(
+    "args, part",
+    [
+        ("--pair-column pair", "links.hard"),
+        ("--set links.anneal=fixed", "links.anneal"),
+        ("--set translations.prior=tree", "translations.prior"),
+        ("--set priors.background=true", "priors.background"),
+        ("--set priors.learn=alpha", "priors.learn"),
+        ("--set inference.method=sampled", "inference.method"),
+        ("--set alignment.rule=paper", "alignment.rule"),
+    ],
+)
+def test_a_setting_that_needs_mixtures_gets_them_unless_the_user_asked_for_one_topic(toml, args, part):
+    config = configured(*args.split())
+    assert (config.model, config.sampler.one_topic_posts, config.sweeps) == ("adaptive", False, 500)
+    assert configured(*args.split(), "--sweeps", 7).sweeps == 7
+    for asked in (["--set", "sampler.one_topic_posts=true"], toml("[sampler]\none_topic_posts = true\n")):
+        with pytest.raises(UserError, match=f"{part} needs documents that mix topics"):
+            configured(*args.split(), *asked)
 
 
 def test_a_file_saved_on_windows_reads_the_same(toml):

@@ -96,6 +96,21 @@ def test_a_topic_that_lives_in_one_language_is_not_shared():
     assert found.balance[0] == pytest.approx((8 / 332) / (408 / 732))
 
 
+@pytest.mark.parametrize("posts, aligned", [(140, True), (150, False)])
+def test_the_second_language_needs_a_twentieth_of_the_topic(posts, aligned):
+    """Language 1 is only in the mixed posts: 8 of each topic's 156 or 166 parts."""
+    found = judge([said(0, subject) for subject in range(TOPICS)] * posts + RELATED)
+    assert found.balance == pytest.approx(1) and found.agreement == pytest.approx(1)
+    assert found.aligned.tolist() == [aligned] * TOPICS
+
+
+def test_bridges_add_the_two_largest_languages_only_where_the_posts_showed_no_two():
+    found = judge(MONOLINGUAL + RELATED)._replace(aligned=np.array([True, True, True, False]))
+    tokens = np.array([[90, 5, 90, 90], [5, 40, 40, 40], [40, 90, 5, 5]])
+    discussed = np.array([[1, 0, 1, 1], [0, 0, 0, 0], [0, 1, 1, 0]], bool)
+    assert found.with_bridged(discussed, tokens).T.tolist() == [[1, 0, 1], [0, 1, 1], [1, 0, 1], [1, 0, 0]]
+
+
 def test_hard_links_are_bridges():
     documents = [said(lang, subject) for subject in range(TOPICS) for lang in (0, 1)] * 8
     found = judge(documents, continues=[False, True] * 32)
@@ -103,11 +118,12 @@ def test_hard_links_are_bridges():
     assert not judge(documents).aligned.any()
 
 
-def test_soft_links_need_translated_words():
+def test_soft_links_and_translated_word_lists_are_enough_only_for_the_paper():
     sources = np.arange(len(MONOLINGUAL))
     links = Neighbours(Sparse.of(sources, sources ^ TOPICS, np.ones(len(sources)), len(sources)), Sparse.empty())
-    found = judge(MONOLINGUAL, translated=np.array([0, 3, 4, 9]), neighbours=links)
-    assert found.aligned.tolist() == [False, False, True, True]
+    translated = np.array([0, 3, 4, 20])
+    assert not judge(MONOLINGUAL, translated=translated, neighbours=links).aligned.any()
+    assert judge(MONOLINGUAL, "paper", translated).aligned.tolist() == [False, False, True, True]
     assert judge(MONOLINGUAL, "paper", neighbours=links).aligned.all()
 
 

@@ -20,6 +20,7 @@ from nbclient import NotebookClient
 import mtm
 from mtm.api.notebook import topics_html
 from tests.commands import succeed
+from tests.planted import WORDS, planted_posts, write_dictionary
 
 ROOT = Path(__file__).parents[2]
 DEMO = ROOT / "mtm" / "demo"
@@ -106,13 +107,25 @@ def test_a_run_of_the_first_release_shows_its_topics():
     assert ">lluvia<" in html and "not discussed" not in html
 
 
-def test_text_is_escaped_and_a_language_that_lacks_the_topic_shows_no_words():
+def test_a_language_that_lacks_the_topic_shows_no_words(tmp_path):
+    posts = [post for n, post in enumerate(planted_posts(each=150)) if n < 156 or n % 3 != 2]  # two strays on football
+    run = mtm.fit(pd.DataFrame(posts), 3, write_dictionary(tmp_path)[1:])
+    [football] = [row for row in run._repr_html_().split("<tr>") if ">player<" in row]
+    assert "not discussed" in football and not any(f">{word}<" in football for word in WORDS["es"][2])
+    assert run._repr_html_().count("not discussed") == 1
+
+
+def test_text_is_escaped_and_remarks_are_shown():
     topic = {"topic": 0, "name": "<script>", "share": 0.5, "aligned": False, "languages": ["en"]}
-    topic["words"] = {"en": ["<img>", "r&b"], "es": ["ruido"]}
+    topic["language_shares"] = [{"lang": "en", "share": 0.9}, {"lang": "es", "share": 0.1}]
+    topic["words"] = {"en": ["<img>", "r&b"], "es": []}
     html = topics_html([topic] * 101, "<b>")
     assert set(re.findall(r"<(\w+)", html)) == {"table", "caption", "tr", "th", "td", "bdi", "em"}
-    assert "&lt;img&gt;" in html and "r&amp;b" in html and "ruido" not in html
+    assert "&lt;img&gt;" in html and "r&amp;b" in html
     assert html.count("not discussed") == 100 and "the 100 largest" in html
+    topic["language_shares"] = [{"lang": "en", "share": 0.6}, {"lang": "es", "share": 0.4}]
+    topic["words"]["es"] = ["ruido"]
+    assert "perhaps another subject" in (html := topics_html([topic], "")) and "ruido" in html
 
 
 SCRIPT = """
@@ -142,7 +155,7 @@ def test_a_script_with_no_main_guard_in_a_terminal(without_java):
     assert script.returncode == 0, shown.decode()
     started, folder, *rest = printed
     assert (started, rest) == ("started", ["6"]) and not Path(folder).exists()
-    assert b"words ..." in shown and b"/500" in shown
+    assert b"words ..." in shown and b"/160" in shown
 
 
 def test_nothing_is_drawn_into_a_log(capfd):
@@ -157,7 +170,7 @@ def test_the_guide_in_a_jupyter_kernel(without_java):
     NotebookClient(notebook, kernel_name="python3").execute()
     (*progress, topics), (*_, joined), [has_spark] = (cell.outputs for cell in notebook.cells)
     shown = "".join(output.text for output in progress)
-    assert "words ..." in shown and "/500" in shown and "Warning" not in shown
+    assert "words ..." in shown and "/160" in shown and "Warning" not in shown
     assert ">lluvia<" in topics.data["text/html"] and topics.data["text/plain"].startswith("<mtm.Run: 6 topics")
     assert "top_topic" in joined.data["text/plain"] and "p001" in joined.data["text/plain"]
     assert has_spark.data["text/plain"] == "False"

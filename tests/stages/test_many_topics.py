@@ -7,21 +7,19 @@ from mtm.sampler.shard_sampler import SPARSE_FROM_TOPICS
 from mtm.stages.sampling import Chain
 from tests.commands import manifest, rows, succeed
 from tests.planted import planted_posts, subjects_of_topics, write_dictionary, write_posts
+from tests.stages.recount import recount, shard_tokens
 
 
-@pytest.mark.parametrize("model", ["joint", "softlink+voclink", "cslda"])
+@pytest.mark.parametrize("model", ["adaptive", "joint", "softlink+voclink", "cslda"])
 def test_counts_hold_and_topics_keep_to_one_subject(model, tmp_path, monkeypatch):
     run, sizes = Chain.run, []
 
     def watched(chain):
         for step in run(chain):
-            state, counts = chain.state, chain.counts
-            sizes.clear()
-            for number in range(state.links.shards.count):
-                tokens = state.assignments(number).tokens(state.links.shards.load(number))
-                counts = counts.minus(chain.prior.count_tokens(tokens, state.hyper.columns))
-                sizes.append(len(tokens.words))
-            assert not len(counts.places)
+            words, posts, _ = recount(chain)
+            np.testing.assert_array_equal(chain.counts.words.dense(words.shape), words)
+            np.testing.assert_array_equal(chain.counts.posts.dense(posts.shape), posts)
+            sizes[:] = shard_tokens(chain)
             yield step
 
     monkeypatch.setattr(Chain, "run", watched)

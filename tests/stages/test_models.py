@@ -15,6 +15,7 @@ from mtm.stages import reading
 from mtm.stages.sampling import Chain
 from tests.commands import by_id, manifest, rows, snapshot, succeed, theta_bytes, write_jsonl
 from tests.planted import QUICK_MIXING, SUBJECTS, planted_posts, subjects_of_topics, write_dictionary, write_posts
+from tests.stages.recount import recount, shard_tokens
 
 SHARDS = 3
 POSTS = planted_posts(mixed=90)
@@ -47,32 +48,19 @@ class Trained(NamedTuple):
     rounds: list  # after each: the driver's counts, and a recount of the shards' assignments
 
 
-def recount(chain):
-    state = chain.state
-    counts = np.zeros((chain.prior.rows, state.hyper.columns), np.int32)
-    for number in range(state.links.shards.count):
-        tokens = state.assignments(number).tokens(state.links.shards.load(number))
-        assert len(tokens.words)
-        for token, (word, topic) in enumerate(zip(tokens.words, tokens.topics, strict=True)):
-            leaf = tokens.paths[token] if len(tokens.paths) else -1
-            assert leaf < 0 or chain.prior.tree.word[leaf] == word
-            counts[word if leaf < 0 else len(chain.prior.language) + leaf, topic] += 1
-    return counts
-
-
 @pytest.fixture(scope="module", params=MODELS)
 def trained(request, tmp_path_factory):
     folder, rounds, run = tmp_path_factory.mktemp("model"), [], Chain.run
 
     def watched(chain):
         for step in run(chain):
-            counts = recount(chain)
-            rounds.append((chain.counts.dense(counts.shape), counts))
+            assert all(shard_tokens(chain))
+            rounds.append((chain.counts, recount(chain)))
             yield step
 
     inputs = write_posts(folder, POSTS)
     flags = ["--model", request.param, "--topics", SUBJECTS, "--sweeps", 250, "--shards", SHARDS, "--write-tokens"]
-    flags += ["--set", "sampler.exchange_every=150", *QUICK_MIXING, *write_dictionary(folder)]
+    flags += ["--set", "sampler.exchange_every=120", *QUICK_MIXING, *write_dictionary(folder)]
     flags += ["--pair-column", "pair"] if request.param == "hardlink" else []
     flags += ["--seed", 1]
     with pytest.MonkeyPatch.context() as patch:
@@ -82,10 +70,13 @@ def trained(request, tmp_path_factory):
 
 
 def test_counts_equal_the_assignments_after_every_round(trained):
-    assert len(trained.rounds) == 2
-    for counts, recounted in trained.rounds:
-        np.testing.assert_array_equal(counts, recounted)
-        assert counts.sum() == manifest(trained.folder)["counts"]["tokens"]
+    assert len(trained.rounds) > 1
+    facts = manifest(trained.folder)
+    for counts, (words, posts, background) in trained.rounds:
+        np.testing.assert_array_equal(counts.words.dense(words.shape), words)
+        np.testing.assert_array_equal(counts.posts.dense(posts.shape), posts)
+        assert words.sum() + background == facts["counts"]["tokens"]
+        assert posts.sum() == facts["document_model"]["one_topic"]
 
 
 def test_theta_repeats_across_input_order_files_and_partitions(trained, tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from mtm.runs.run import Run
 from mtm.runs.schemas import TABLES
 from mtm.storage import Location
 from tests.commands import manifest, refusal, rows, snapshot, succeed
-from tests.made_up import made_up_model
+from tests.made_up import made_up_model, topic_words_of
 
 LANGUAGES = ("ar", "en", "es", "fa", "ru", "zh")
 
@@ -69,7 +69,10 @@ def test_many_topics_in_six_languages_fit_in_ten_megabytes(eventful, tmp_path):
         write_part(Location.of(tmp_path), name, part, pa.table(whole | columns, TABLES[name]))
 
     days = np.tile(np.arange(400).astype("datetime64[D]").astype("datetime64[us]"), lists)
-    write("topics", named, share=1 / 7, auto_label=", ".join(words[:3]), aligned=True, language_shares=shares)
+    shared = {"aligned": True, "languages": LANGUAGES, "language_shares": shares}
+    write("topics", named, share=1 / 7, auto_label=", ".join(words[:3]), **shared)
+    used = topic_words_of(model)
+    write("topic_words", {name: used[name] for name in used.column_names} | {"count": used["count"].to_numpy() * 10**4})
     write("lineage", named, status="continued", similarity=2 / 3, words_came=changed, words_went=changed)
     write("topic_diagnostics", by_list(1), tokens=1e6, coherence=1 / 7, exclusivity=1 / 7, warning="incoherent")
     write("topic_volume", by_list(400) | {"period": days}, posts=900)
@@ -86,4 +89,5 @@ def test_many_topics_in_six_languages_fit_in_ten_megabytes(eventful, tmp_path):
     assert len(page) < 10_000_000
     data = json.loads(page.partition(b'id="data">')[2].partition(b"</script>")[0])
     assert all(len(posts) >= len(LANGUAGES) for posts in data["posts"])
+    assert all(len(own[0]) >= 10 for topic in data["words"]["lists"] for own in topic)
     assert np.sum(data["volume"]["series"]) == 900 * 400 * lists

@@ -1,11 +1,12 @@
 """The report in the system's headless Chromium."""
 
-import dataclasses
+import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -13,6 +14,7 @@ from mtm.analysis.report.page import render_report
 from mtm.runs.run import Run
 from tests.commands import rows, succeed
 from tests.eventful import LABEL, MARKUP
+from tests.planted import SUBJECT_OF, planted_posts, write_dictionary, write_posts
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
@@ -37,6 +39,25 @@ def visit():
         yield visit
 
 
+@pytest.fixture(scope="module")
+def uneven(tmp_path_factory):
+    """Football is English but for two strays, `cold` is in two subjects, and seven French posts are left out."""
+    folder, posts = tmp_path_factory.mktemp("uneven"), planted_posts(each=150)
+    english, spanish = posts[:150], [post for n, post in enumerate(posts[150:]) if n % 3 != 2 or n < 6]
+    english = [post | {"text": post["text"] + " cold" * (2 - n % 3)} for n, post in enumerate(english)]
+    inputs = write_posts(folder, english + spanish + planted_posts(("fr",), each=7))
+    succeed("train", *inputs, *write_dictionary(folder), "--topics", 3, "--output", folder / "run")
+    return folder / "run"
+
+
+def topic_of(run, subject):
+    return next(
+        row["topic"]
+        for row in rows(run, "topic_words")
+        if SUBJECT_OF.get(row["word"]) == subject and row["rank"] <= 2 and row["lang"] == "en"
+    )
+
+
 def listed(page):
     return [int(number) for number in page.locator("#topics tbody td:first-child").all_inner_texts()]
 
@@ -45,7 +66,7 @@ def mixed_topic(run):
     return next(row["topic"] for row in rows(run, "typical_posts") if row["mixed"])
 
 
-def test_search_open_a_topic_and_move_the_slider(visit, eventful):
+def test_search_and_open_a_topic(visit, eventful):
     with visit(eventful / "report.html") as page:
         by_share = [topic["topic"] for topic in sorted(rows(eventful, "topics"), key=lambda topic: -topic["share"])]
         assert listed(page) == by_share
@@ -58,17 +79,49 @@ def test_search_open_a_topic_and_move_the_slider(visit, eventful):
         expect(page.locator("#topic-title")).to_have_text(f"0 {LABEL}")
         assert page.url.endswith("#topic=0")
 
-        english = page.locator("#words .word[lang=en]")
-        page.get_by_role("slider").fill("1")
-        frequent = english.all_inner_texts()
-        table = [row["word"] for row in rows(eventful, "topic_words") if (row["topic"], row["lang"]) == (0, "en")]
-        assert frequent[0] == table[0] and set(frequent[:9]) == set(table[:9])
-        page.get_by_role("slider").fill("0")
-        assert english.all_inner_texts() != frequent
         page.get_by_text("climate change", exact=True).last.hover()
         assert page.locator("#words .lit .word").all_inner_texts() == ["climate change", "cambio climático"]
         expect(page.locator("#topic-bursts")).to_contain_text("2026-03-16 to 2026-03-20")
         expect(page.locator("#bursts")).to_contain_text("Spanish first, then English")
+
+
+def test_words_have_their_counts_and_the_slider_goes_from_the_commonest_to_the_distinctive(visit, uneven):
+    weather = topic_of(uneven, 0)
+    table = [row for row in rows(uneven, "topic_words") if (row["topic"], row["lang"]) == (weather, "en")]
+    with visit(uneven / "report.html", f"#topic={weather}") as page:
+        english = page.locator("#words li", has=page.locator(".word[lang=en]"))
+        page.get_by_role("slider").fill("1")
+        words, uses = (english.locator(part).all_inner_texts() for part in (".word", ".uses"))
+        assert list(zip(words, map(int, uses), strict=True)) == [(row["word"], row["count"]) for row in table]
+        assert (words[0], uses[0]) == ("cold", "100")
+        page.get_by_role("slider").fill("0")
+        assert english.locator(".word").all_inner_texts() == [*words[1:], "cold"]
+
+
+def test_a_language_that_does_not_discuss_a_topic_is_named_and_has_no_words_or_posts(visit, uneven):
+    football = topic_of(uneven, 2)
+    assert any(row["count"] for row in rows(uneven, "topic_words") if (row["topic"], row["lang"]) == (football, "es"))
+    with visit(uneven / "report.html", f"#topic={football}") as page:
+        expect(page.locator("#topic-facts")).to_contain_text("Discussed in English.")
+        expect(page.locator("#topic-facts")).not_to_contain_text("shared")
+        expect(page.locator("#absent")).to_have_text("Not discussed in Spanish.")
+        for place in ("#words", "#posts"):
+            expect(page.locator(f"{place} h4")).to_have_text([re.compile("^English")])
+        page.get_by_role("searchbox").fill("portero")
+        assert listed(page) == []
+
+        page.evaluate(f"location.hash = 'topic={topic_of(uneven, 0)}'")
+        expect(page.locator("#topic-facts")).to_contain_text("Discussed in English, Spanish.")
+        expect(page.locator("#topic-facts")).to_contain_text("shared")
+        expect(page.locator("#absent")).to_be_empty()
+        for place in ("#words", "#posts"):
+            expect(page.locator(f"{place} h4")).to_have_text([re.compile("^English"), re.compile("^Spanish")])
+
+
+def test_a_language_that_was_left_out_is_named_with_its_posts(visit, uneven):
+    with visit(uneven / "report.html") as page:
+        expect(page.locator("#counts tr", has_text="French").locator("td")).to_have_text("7")
+        expect(page.locator("#warnings")).to_contain_text("have no topics: fr 7;")
 
 
 def test_it_works_by_keyboard(visit, eventful):
@@ -109,12 +162,11 @@ def test_an_address_opens_a_topic_with_its_posts_on_a_narrow_screen(visit, event
 
 
 def test_markup_in_words_labels_posts_and_the_address_stays_text(visit, eventful, tmp_path):
-    run = Run.open(str(eventful))
-    words = run.model.vocabulary.table
-    words = words.set_column(2, "word", pa.array([f"{word}{MARKUP}" for word in words["word"].to_pylist()]))
-    vars(run)["model"] = dataclasses.replace(
-        run.model, vocabulary=dataclasses.replace(run.model.vocabulary, table=words)
-    )
+    folder = shutil.copytree(eventful, tmp_path / "run")
+    [file] = (folder / "topic_words").iterdir()
+    words = [row | {"word": row["word"] + MARKUP} for row in rows(folder, "topic_words")]
+    pq.write_table(pa.Table.from_pylist(words, pq.read_schema(file)), file)
+    run = Run.open(str(folder))
     run.manifest["warnings"] = [MARKUP]
     labels = {topic["topic_key"]: MARKUP for topic in run.topics()}
     (tmp_path / "report.html").write_bytes(render_report(run, True, labels))
@@ -136,5 +188,12 @@ def test_a_report_for_sharing_says_that_it_has_no_posts(visit, eventful, tmp_pat
 @pytest.mark.parametrize("folder", sorted(Path(__file__).parents[2].glob("runs/format-*")), ids=lambda path: path.name)
 def test_every_released_run_gets_a_report(visit, folder, tmp_path):
     succeed("report", "--run", folder, "--output", tmp_path / "report.html")
+    languages = Run.open(str(folder)).model.vocabulary.languages
     with visit(tmp_path / "report.html", "#topic=2") as page:
         assert len(listed(page)) == 3 and page.locator("#words .word").count() >= 16
+        for topic in range(3):
+            page.evaluate(f"location.hash = 'topic={topic}'")
+            expect(page.locator("#topic-title")).to_have_text(re.compile(f"^{topic} "))
+            expect(page.locator("#absent")).to_be_empty()
+            for lang in languages:
+                expect(page.locator(f"#words .word[lang={lang}]").first).to_be_visible()

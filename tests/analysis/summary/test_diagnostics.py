@@ -6,9 +6,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from mtm.analysis.summary.diagnostics import coherence, count_together, diagnostic_rows, exclusivity, top_lists
-from mtm.analysis.summary.relevance import automatic_labels, topic_words
+from mtm.analysis.summary.relevance import automatic_labels, used_words
 from mtm.config import Config
-from tests.made_up import made_up_model
+from tests.made_up import made_up_model, topic_words_of
 
 
 def test_coherence_is_the_mean_npmi_of_the_pairs():
@@ -40,11 +40,15 @@ def test_each_kind_of_junk_gets_its_warning():
     assert exclusivity(model, lists)[0, [0, 1, 5]] == pytest.approx([1, 1 / 2, 1 / 8], abs=0.02)
 
 
+def labels(model, **settings):
+    return automatic_labels(model, topic_words_of(model), model.tokens_by_language(), Config(**settings))
+
+
 def test_labels_prefer_distinctive_words_to_common_and_to_rare_ones():
     counts = np.array([[300, 3000], [200, 0], [150, 0], [100, 0], [1, 0], [0, 500], [0, 400]])
     model = made_up_model(counts, ["en"], ["today", "rain", "snow", "wind", "typo", "goal", "team"])
-    assert automatic_labels(model, Config())[0] == "rain, snow, wind"
-    own = next(topic_words(model, "en"))
+    assert labels(model)[0] == "rain, snow, wind"
+    [own], _ = used_words(model, topic_words_of(model))
     assert own.words[own.best(1, 2)].tolist() == [0, 1] and 4 not in own.words[own.best(0, 3)]
 
 
@@ -52,5 +56,5 @@ def test_labels_are_in_the_dictionarys_first_language_where_that_has_a_real_part
     model = made_up_model(
         np.array([[60, 0], [0, 9], [90, 0], [0, 90]]), ["en", "es"], ["rain", "goal", "lluvia", "gol"]
     )
-    assert automatic_labels(model, Config()) == ["lluvia", "gol"]
-    assert automatic_labels(model, Config(dictionaries=["en-es=words.tsv"])) == ["rain", "gol"]
+    assert labels(model) == ["lluvia", "gol"]
+    assert labels(model, dictionaries=["en-es=words.tsv"]) == ["rain", "gol"]
