@@ -8,7 +8,7 @@ from mtm.kernels.compile import kernel
 from mtm.kernels.posts import TOKENS_PER_RESCALING, rescale
 
 # A post's posterior counts for at most this much of theta, and for half as much at this evidence, in nats a word.
-_MOST_TRUST, _HALF_TRUST_AT, _TRUST_WIDTH = 0.87, 0.3, 0.1
+_MOST_TRUST, _HALF_TRUST_AT, _TRUST_WIDTH = 0.85, 0.3, 0.1
 
 
 class FrozenPosts(NamedTuple):
