@@ -60,10 +60,10 @@ def translations(target="es"):
     ]
 
 
-def write_dictionary(folder, target="es"):
+def write_dictionary(folder, target="es", more=()):
     """Returns the flag that names it."""
     file = folder / f"en-{target}.tsv"
-    file.write_text("".join(f"{word}\t{other}\n" for word, other in translations(target)), encoding="utf-8")
+    file.write_text("".join(f"{word}\t{other}\n" for word, other in [*translations(target), *more]), encoding="utf-8")
     return ["--dictionary", f"en-{target}={file}"]
 
 
