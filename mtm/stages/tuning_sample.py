@@ -55,4 +55,8 @@ def _merge(count: int, first: pa.Table, second: pa.Table) -> pa.Table:
     nulls_first = {name: both[name].fill_null("") for name in ("text", "lang", "id", "content_hash", "source_file")}
     order = pa.table({"key": both["key"], **nulls_first, "position": both["position"]})
     both = both.take(pc.sort_indices(order, ascending(*order.column_names)))
-    return both.take(np.flatnonzero(run_ranks(both, "key", "text", "lang") == 0)[:count])
+    both = both.filter(run_ranks(both, "key", "text", "lang") == 0)
+    # A record with no text is keyed by its place in a file, so it must not decide which posts are taken.
+    has_text = np.asarray(both["text"].is_valid())
+    is_in_range = np.cumsum(has_text) - has_text < count
+    return both.filter(is_in_range & (has_text | (np.cumsum(~has_text) <= count)))
