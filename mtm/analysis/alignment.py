@@ -21,7 +21,8 @@ from mtm.sampler.hyperparameters import Hyperparameters
 from mtm.sampler.shard_sampler import Neighbours
 
 MIN_BALANCE = 0.1
-MIN_SECOND_LANGUAGE = 0.05  # of a topic's tokens
+# A language needs this share of a topic's tokens and a few posts of its own on it, or else the larger share.
+MIN_SECOND_LANGUAGE, MIN_OWN_POSTS, MIN_WITHOUT_POSTS = 0.05, 3, 0.2
 MIN_AGREEMENT = 0.2
 MIN_AGREEING = 5
 MIN_DEVIATIONS = 3  # of the agreeing bridges above chance
@@ -48,13 +49,13 @@ def bridge_evidence(
     bridging[document[crossing]] = True
     bridging[neighbours.links.row_of_cells()] = True
 
-    holder, topic = _present(count_by_document(tokens.offsets, tokens.topics, hyper.topics), hyper.alpha, presence)
+    present_in, topic = _present(count_by_document(tokens.offsets, tokens.topics, hyper.topics), hyper.alpha, presence)
     bridge = np.unique(bundle[crossing], return_inverse=True)[1]
     sides = 2 * bridge + foreign[crossing]
     tallies = _tally_sides(sides, tokens.words[crossing], tokens.topics[crossing], counts, hyper.topics, presence)
     return {name: SparseCounts.of(tally) for name, tally in tallies.items()} | {
         "documents": SparseCounts.tally(topic),
-        "bridges": SparseCounts.tally(topic[bridging[holder]]),
+        "bridges": SparseCounts.tally(topic[bridging[present_in]]),
         "all_documents": SparseCounts.of(np.array([shard.documents])),
     }
 
@@ -69,7 +70,7 @@ def _present(counts: Sparse, alpha: np.ndarray, presence: float) -> tuple[np.nda
 def _tally_sides(
     sides: np.ndarray, words: np.ndarray, assigned: np.ndarray, counts: np.ndarray, topics: int, presence: float
 ) -> dict[str, np.ndarray]:
-    """On how many near sides, far sides and both each topic is present. TranslationIndex b has the sides 2b and 2b + 1.
+    """On how many near sides, far sides and both each topic is present. Bridge b has the sides 2b and 2b + 1.
 
     A token has one vote, which it splits as the word's tokens outside the bridge are split.
     """
@@ -126,7 +127,9 @@ class Alignment(NamedTuple):
             aligned = (bridges > 0) | (translated >= MIN_TRANSLATED_WORDS)
         else:
             # A few names that were taken for foreign words agree with their posts too.
-            has_second = (tokens >= MIN_SECOND_LANGUAGE * tokens.sum(axis=0)).sum(axis=0) > 1
+            has_posts = evidence.get("topic_posts", SparseCounts.none()).dense(tokens.shape, np.int64) >= MIN_OWN_POSTS
+            least = np.where(has_posts, MIN_SECOND_LANGUAGE, MIN_WITHOUT_POSTS) * tokens.sum(axis=0)
+            has_second = (tokens >= least).sum(axis=0) > 1
             aligned = certain & (agreement >= MIN_AGREEMENT) & (balance >= MIN_BALANCE) & has_second
         return cls(aligned, balance, bridges, agreeing, agreement)
 

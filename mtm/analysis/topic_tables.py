@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from mtm.analysis.alignment import Alignment, translated_words
 from mtm.analysis.summary.relevance import automatic_labels
-from mtm.analysis.summary.topic_languages import discussed_in
+from mtm.analysis.summary.topic_languages import judge_languages
 from mtm.config import Config
 from mtm.corpus.sparse_counts import Sums
 from mtm.corpus.vocabulary import POOLED
@@ -19,14 +19,24 @@ _LARGE_PART = 0.25  # of a topic's tokens
 
 
 def topic_rows(
-    model: Model, own_counts: np.ndarray, names: pa.Table, topic_words: pa.Table, evidence: Sums, config: Config
+    model: Model,
+    own_counts: np.ndarray,
+    merged: np.ndarray,
+    names: pa.Table,
+    topic_words: pa.Table,
+    evidence: Sums,
+    config: Config,
 ) -> pa.Table:
     """`own_counts` are the model's without those that it inherited, and `names` the topics' rows of `lineage/`."""
     languages, counts = model.vocabulary.languages, own_counts[:, : model.topics]
     tokens = model.vocabulary.sum_by_language(counts)
     translated = translated_words(counts, model.vocabulary.language[: len(counts)], model.translations)
     alignment = Alignment.judge(evidence, tokens, translated, config.alignment)
-    discussed = alignment.with_bridged(discussed_in(evidence, tokens), tokens)
+    verdict = judge_languages(evidence, tokens, model.vocabulary.language, merged)
+    discussed = alignment.with_bridged(verdict.discussed, tokens)
+    if config.alignment.rule != "paper":
+        # Loanwords agree with the documents that they are in, whatever the documents of their own language say.
+        discussed &= ~verdict.refuted
     sizes = tokens.sum(axis=0)
     columns = {
         "topic": np.arange(model.topics),

@@ -38,7 +38,15 @@ class ResultTables:
 
         own_counts, words = self.chain.prior.by_word(self.chain.mean_counts()), aggregator.topic_words(found, model)
         lineage = self._lineage(model, own_counts, words)
-        topics = topic_rows(model, own_counts, lineage[: model.topics], words, self.bridges | found.sums, config)
+        topics = topic_rows(
+            model,
+            own_counts,
+            self.corpus.translations.merged,
+            lineage[: model.topics],
+            words,
+            self.bridges | found.sums,
+            config,
+        )
         tables = {"topics": topics, "topic_words": words, "lineage": lineage}
         for name, table in (tables | aggregator.tables(found, model, topics.to_pylist())).items():
             write_part(folder, name, 0, table)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from mtm.analysis.summary.overlap import count_document_words, overlap_with_main
 from mtm.corpus.sparse_counts import SparseCounts, Sums
 from mtm.kernels.state import owners
 from mtm.model.fitted import Model, Scores
@@ -19,6 +20,8 @@ _LEAST_POINTING_SHARE = 0.3  # of a post's words that have translations
 _LIKE_SIZE, _FEWEST_POSTS, _LEAST_BY_ONE_WORD = 1 / 3, 3, 0.5
 _FEWEST_IF_SMALL, _LEAST_BY_TWO_WORDS = 10, 0.3
 _LEAST_PART, _LEAST_RATE = 0.005, 0.1  # of the main language's posts on the topic, or of its share of them
+_LEAST_OVERLAP = 1 / 3
+_ENOUGH_TO_REFUTE = 0.5  # of the documents' words, compared through the dictionary
 
 
 class Pointers(NamedTuple):
@@ -30,22 +33,22 @@ class Pointers(NamedTuple):
     @classmethod
     def of(cls, model: Model) -> "Pointers":
         language, size = model.vocabulary.language, len(model.vocabulary)
-        word, lender = np.concatenate([model.translations, model.translations[:, ::-1]]).T.astype(np.int64)
-        _, audience, sizes = np.unique(lender * 256 + language[word], return_inverse=True, return_counts=True)
-        step = csr_array((1 / sizes[audience], (word, lender)), (size, size))
+        word, translation = np.concatenate([model.translations, model.translations[:, ::-1]]).T.astype(np.int64)
+        _, group, sizes = np.unique(translation * 256 + language[word], return_inverse=True, return_counts=True)
+        step = csr_array((1 / sizes[group], (word, translation)), (size, size))
         counts, tokens = csr_array(model.counts[:, : model.topics]), model.tokens_by_language()
         points, is_translated = csr_array((size, model.topics), dtype=bool), np.zeros(size, bool)
         for number, own_tokens in enumerate(tokens):
             own, others = diags_array((language == number) * 1.0), diags_array((language != number) * 1.0)
             direct = own @ step
             # Two languages with no dictionary of their own meet through a third.
-            lent = ((direct + direct @ step @ others) @ counts).tocoo()
-            totals = lent.sum(axis=1)
+            translated = ((direct + direct @ step @ others) @ counts).tocoo()
+            totals = translated.sum(axis=1)
             chance = (tokens.sum(axis=0) - own_tokens + 1) / (tokens.sum() - own_tokens.sum() + model.topics)
             # Under few topics no word can have a great lift, so most of its tokens are enough.
-            enough = np.minimum(_LEAST_LIFT * chance, (1 + chance) / 2 - 1e-6)[lent.col]
-            kept = (lent.data + chance[lent.col]) / (totals[lent.row] + 1) >= enough
-            points += csr_array((np.ones(kept.sum(), bool), (lent.row[kept], lent.col[kept])), points.shape)
+            enough = np.minimum(_LEAST_LIFT * chance, (1 + chance) / 2 - 1e-6)[translated.col]
+            kept = (translated.data + chance[translated.col]) / (totals[translated.row] + 1) >= enough
+            points += csr_array((np.ones(kept.sum(), bool), (translated.row[kept], translated.col[kept])), points.shape)
             is_translated |= totals > 0
         points.sort_indices()
         return cls(points, is_translated)
@@ -67,13 +70,21 @@ class Pointers(NamedTuple):
         )
         return {
             "topic_posts": SparseCounts.tally(cell),
+            "document_words": count_document_words(scores, judged, size, presence),
             "by_one_word": SparseCounts.tally(cell[is_enough & (pointing >= 1)]),
             "by_two_words": SparseCounts.tally(cell[is_enough & (pointing >= 2)]),
         }
 
 
-def discussed_in(evidence: Sums, tokens: np.ndarray) -> np.ndarray:
-    """Bool (languages, topics), as `tokens` is: each topic's main language, and those whose posts agree with it."""
+class Verdict(NamedTuple):
+    """Bool (languages, topics). A language may be neither, where there is too little to go by."""
+
+    discussed: np.ndarray  # each topic's main language, and those whose posts agree with it
+    refuted: np.ndarray  # the dictionary shows its documents to be about something else
+
+
+def judge_languages(evidence: Sums, tokens: np.ndarray, language: np.ndarray, merged: np.ndarray) -> Verdict:
+    """`tokens` is languages by topics. `language` and `merged` have a value for each fitted word."""
     posts, one, two = (
         evidence.get(name, SparseCounts.none()).dense(tokens.shape, np.int64)
         for name in ("topic_posts", "by_one_word", "by_two_words")
@@ -86,5 +97,8 @@ def discussed_in(evidence: Sums, tokens: np.ndarray) -> np.ndarray:
         (posts >= _LEAST_PART * posts[main]) | (rate >= _LEAST_RATE * rate[main])
     )
     discussed = (like_size & by_one & by_one[main]) | (real_part & by_two & by_two[main])
-    discussed[main] = (posts[main] > 0) | (tokens[main] >= 1)
-    return discussed
+    document_words = evidence.get("document_words", SparseCounts.none())
+    overlap = overlap_with_main(document_words, language, merged, main[0], len(tokens))
+    is_unlike = overlap.cosine < _LEAST_OVERLAP
+    discussed[main], is_unlike[main] = (posts[main] > 0) | (tokens[main] >= 1), False
+    return Verdict(discussed & ~is_unlike, is_unlike & (overlap.compared >= _ENOUGH_TO_REFUTE))
