@@ -61,7 +61,7 @@ class ContinuitySettings(Section):
     decay: float = Field(default=0.3, ge=0, le=1)
     """The weight of the previous run's counts, once they are scaled down to the size of this run."""
     min_similarity: float = Field(default=0.6, ge=0, le=1)
-    """A topic whose top words are less like its forerunner's than this is a new one, with a new key."""
+    """A topic whose top words are less like its predecessor's than this is a new one, with a new key."""
     min_novelty: float = Field(default=0.5, ge=0, le=1)
     """A new subject gets a topic when this share of its top words are twice as common as they were."""
 

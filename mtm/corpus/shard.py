@@ -151,10 +151,10 @@ def default_shards(tokens: int) -> int:
     return shards
 
 
-def deal(sizes: np.ndarray, shards: int) -> np.ndarray:
+def balance_loads(sizes: np.ndarray, shards: int) -> np.ndarray:
     """A shard for each size: the largest goes first, each to the shard that has least so far."""
-    dealt, loads = np.zeros(len(sizes), np.int32), [(0, shard) for shard in range(shards)]
+    assigned, loads = np.zeros(len(sizes), np.int32), [(0, shard) for shard in range(shards)]
     for item in np.argsort(-sizes, kind="stable"):
-        load, dealt[item] = loads[0]
-        heapq.heapreplace(loads, (load + int(sizes[item]), int(dealt[item])))
-    return dealt
+        load, assigned[item] = loads[0]
+        heapq.heapreplace(loads, (load + int(sizes[item]), int(assigned[item])))
+    return assigned

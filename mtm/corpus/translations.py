@@ -60,13 +60,15 @@ class Translations(NamedTuple):
         pairs = find_pairs(vocabulary, both_ways(entries))
         if identical:
             pairs = np.concatenate([pairs, _identical_pairs(vocabulary)])
-        word, lender = np.divmod(np.unique(pairs[(pairs >= 0).all(axis=1)] @ [len(vocabulary), 1]), len(vocabulary))
-        # A word spreads its counts evenly over its translations in each language.
-        _, audience, sizes = np.unique(
-            lender * 256 + vocabulary.language[word], return_inverse=True, return_counts=True
+        word, translation = np.divmod(
+            np.unique(pairs[(pairs >= 0).all(axis=1)] @ [len(vocabulary), 1]), len(vocabulary)
         )
-        table = Sparse.of(word, lender, 1 / sizes[audience], len(vocabulary))
-        return cls(table, _merge(vocabulary, word, lender, _pivot_first(vocabulary, entries)))
+        # A word spreads its counts evenly over its translations in each language.
+        _, group, sizes = np.unique(
+            translation * 256 + vocabulary.language[word], return_inverse=True, return_counts=True
+        )
+        table = Sparse.of(word, translation, 1 / sizes[group], len(vocabulary))
+        return cls(table, _merge(vocabulary, word, translation, _pivot_first(vocabulary, entries)))
 
     def pairs(self) -> np.ndarray:
         """Each pair of translations once, the earlier word first."""

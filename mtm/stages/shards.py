@@ -13,7 +13,7 @@ from mtm.corpus.shard import (
     ENCODED_POSTS,
     MOST_POST_TOKENS,
     Shard,
-    deal,
+    balance_loads,
     default_shards,
     encoded_columns,
     most_post_tokens,
@@ -90,7 +90,7 @@ def build_shards(engine: Engine, posts: StoredPosts, vocabulary: Vocabulary, con
     else:
         buckets = shards.count * _BUCKETS_PER_SHARD
         sizes = sum_tasks(engine, partial(_store, shards, encode, buckets), posts.parts)["tokens"]
-        shard_of_bucket, encode = deal(sizes.dense((buckets,), np.int64), shards.count), partial(_load, shards)
+        shard_of_bucket, encode = balance_loads(sizes.dense((buckets,), np.int64), shards.count), partial(_load, shards)
     rows = engine.rows(encode, posts.parts, ENCODED_POSTS).group(partial(_by_shard, shard_of_bucket), shards.count)
     pack = partial(_pack, shards, vocabulary.language, len(vocabulary.languages))
     totals, lengths = (np.sum(column, axis=0) for column in zip(*rows.map(pack), strict=True))

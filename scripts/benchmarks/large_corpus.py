@@ -35,13 +35,15 @@ class Tweets:
         spelled = pc.binary_join_element_wise(self.lang.take(tweet), pc.utf8_lower(self.words), " ")
         word = spelled.dictionary_encode().indices.to_numpy()
         uses = np.bincount(word)
-        self.holders = Sparse.of(word, tweet, np.zeros(len(word)), len(uses))
+        self.postings = Sparse.of(word, tweet, np.zeros(len(word)), len(uses))
         self.subjects = word[(uses[word] >= SUBJECT_TWEETS[0]) & (uses[word] <= SUBJECT_TWEETS[1])]
 
     def posts(self, count: int, random: np.random.Generator) -> tuple[list[str], list[str]]:
         """Languages and texts."""
         subject = random.choice(self.subjects, count).repeat(RUNS)
-        tweet = self.holders.columns[random.integers(self.holders.offsets[subject], self.holders.offsets[subject + 1])]
+        tweet = self.postings.columns[
+            random.integers(self.postings.offsets[subject], self.postings.offsets[subject + 1])
+        ]
         size = np.diff(self.offsets)[tweet]
         length = np.maximum((size + random.integers(RUNS, size=len(size))) // RUNS, 1)
         start = self.offsets[tweet] + random.integers(size - length + 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from mtm.config.model import PriorSettings
-from mtm.corpus.shard import ENCODED_POSTS, Shard, deal, default_shards
+from mtm.corpus.shard import ENCODED_POSTS, Shard, balance_loads, default_shards
 from mtm.kernels.state import Tree
 from mtm.sampler.hyperparameters import Hyperparameters
 from mtm.sampler.start import random_start
@@ -63,6 +63,6 @@ def test_shards_grow_in_number_and_size_with_the_corpus():
 
 def test_dealing_evens_out_the_shards():
     sizes = np.random.default_rng(0).geometric(0.01, 16 * 32)
-    loads = np.bincount(deal(sizes, 16), sizes)
+    loads = np.bincount(balance_loads(sizes, 16), sizes)
     assert loads.max() < 1.005 * loads.mean() < np.bincount(np.arange(len(sizes)) % 16, sizes).max()
-    assert deal(np.array([1, 9, 4, 4]), 2).tolist() == [1, 0, 1, 1]
+    assert balance_loads(np.array([1, 9, 4, 4]), 2).tolist() == [1, 0, 1, 1]

@@ -85,7 +85,9 @@ def test_draws_match_the_enumerated_posterior(posts, topics, beta, others):
     choices = np.split(shard.readings.columns, shard.readings.offsets[1:-1]) if len(shard.uncertain) else []
     states = list(
         product(
-            product(range(topics), repeat=len(posts)), product((False, True), repeat=len(shard.words)), product(*choices)
+            product(range(topics), repeat=len(posts)),
+            product((False, True), repeat=len(shard.words)),
+            product(*choices),
         )
     )
     exact = np.array([joint(shard, topics, beta, others, *state) for state in states])

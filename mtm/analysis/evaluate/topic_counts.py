@@ -23,7 +23,7 @@ _BATCH = 200
 class FitScores(NamedTuple):
     coherence: float
     perplexity: float
-    heads: csr_array
+    top_words: csr_array
 
 
 class Evaluator(NamedTuple):
@@ -55,7 +55,9 @@ class Evaluator(NamedTuple):
         return {
             "coherence": round(float(np.mean([fit.coherence for fit in fits])), 4),
             "perplexity": round(float(np.mean([fit.perplexity for fit in fits])), 1),
-            "stability": round(float(np.mean([stability(a.heads, b.heads) for a, b in combinations(fits, 2)])), 4),
+            "stability": round(
+                float(np.mean([stability(a.top_words, b.top_words) for a, b in combinations(fits, 2)])), 4
+            ),
         }
 
 
