@@ -3,7 +3,7 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from tests.planted import QUICK_MIXING, WORDS, write_dictionary, write_posts
+from tests.planted import WORDS, write_dictionary, write_posts
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 DAYS, BURST = 20, {"es": range(15, 20), "en": range(17, 20)}
@@ -49,5 +49,5 @@ def eventful_flags(folder):
         pairs = (pair for both in zip(WORDS["en"], _WORDS[lang], strict=True) for pair in zip(*both, strict=False))
         (folder / f"{lang}.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
         flags += ["--dictionary", f"en-{lang}={folder / f'{lang}.tsv'}"]
-    flags += ["--topics", 3, "--sweeps", 100, *QUICK_MIXING, "--phrases", "--seed-words", f"{LABEL}=rain,snow,hail"]
-    return write_posts(folder, eventful_posts()), [*flags, "--set", "sampler.exchange_every=40", "--write-tokens"]
+    flags += ["--topics", 3, "--phrases", "--seed-words", f"{LABEL}=rain,snow,hail"]
+    return write_posts(folder, eventful_posts()), [*flags, "--write-tokens"]

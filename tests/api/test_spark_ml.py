@@ -13,7 +13,7 @@ from pyspark.sql.utils import is_remote
 import mtm
 from mtm.api import transform
 from tests.commands import by_id, manifest, rows, succeed, theta_bytes, write_jsonl
-from tests.planted import QUICK_MIXING, SUBJECTS, planted_posts, write_dictionary, write_posts
+from tests.planted import SUBJECTS, planted_posts, write_dictionary, write_posts
 
 pytestmark = pytest.mark.parametrize("spark", ["classic", "connect"], indirect=True)
 
@@ -25,6 +25,8 @@ ODD = [
 ]
 POSTS = [(post["id"], post["lang"], post["text"]) for post in planted_posts(mixed=20)] + ODD
 COLUMNS = "id string, lang string, text string"
+# They change theta and leave the sampler alone, so the vectors show whether the estimator passed them on.
+SETTINGS = {"inference.alpha": 0.5, "inference.smoothing": 0.02}
 
 
 def vectors(scored):
@@ -36,8 +38,8 @@ def folder(tmp_path_factory):
     """With the input as a file, the run of `mtm train` on it, and what `mtm infer` makes of it."""
     folder = tmp_path_factory.mktemp("api")
     inputs = write_posts(folder, [dict(zip(("id", "lang", "text"), post, strict=True)) for post in POSTS])
-    flags = [*write_dictionary(folder), "--topics", SUBJECTS, "--sweeps", 50, *QUICK_MIXING]
-    succeed("train", *inputs, *flags, "--set", "sampler.exchange_every=50", "--output", folder / "run")
+    flags = [*write_dictionary(folder), "--topics", SUBJECTS, "--output", folder / "run"]
+    succeed("train", *inputs, *flags, settings=SETTINGS)
     succeed("infer", *inputs, "--run", folder / "run", "--output", folder / "scored")
     return folder
 
@@ -51,9 +53,9 @@ def frame(spark):
 
 @pytest.fixture(scope="module")
 def fitted(frame, folder, tmp_path_factory):
-    settings = {"priors": {"beta": 0.3}, "sampler.exchange_every": 50}
+    settings = {"inference": {"alpha": 0.5}, "inference.smoothing": 0.02}  # SETTINGS, nested and dotted
     estimator = mtm.TopicEstimator(
-        topics=SUBJECTS, sweeps=50, dictionaries=[f"en-es={folder}/en-es.tsv"], settings=settings, textCol="the.body"
+        topics=SUBJECTS, dictionaries=[f"en-es={folder}/en-es.tsv"], settings=settings, textCol="the.body"
     )
     saved = str(tmp_path_factory.mktemp("fitted") / "pipeline")
     Pipeline(stages=[estimator, NaiveBayes(featuresCol="topic_vector")]).save(saved)

@@ -8,14 +8,14 @@ import pytest
 from mtm.engine import memory
 from mtm.stages import reading
 from tests.commands import by_id, manifest, refusal, rows, succeed, theta_bytes, write_jsonl
-from tests.planted import QUICK_MIXING, SUBJECT_OF, planted_posts, write_dictionary, write_posts
+from tests.planted import SUBJECT_OF, planted_posts, write_dictionary, write_posts
 
 FLOOD = "lava crater magma ash eruption volcano smoke"
 
 
 def night(folder, posts, *flags, topics=3):
-    options = [*write_posts(folder, posts), *write_dictionary(folder), "--topics", topics, "--sweeps", 250]
-    succeed("train", *options, *QUICK_MIXING, "--set", "sampler.exchange_every=200", "--output", folder / "run", *flags)
+    options = [*write_posts(folder, posts), *write_dictionary(folder), "--topics", topics]
+    succeed("train", *options, "--output", folder / "run", *flags)
     return folder / "run"
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.commands import by_id, manifest, refusal, rows, succeed, write_jsonl
 from tests.eventful import BURST, LABEL, START, eventful_flags, eventful_posts
-from tests.planted import QUICK_MIXING, planted_posts, write_dictionary, write_posts
+from tests.planted import planted_posts, write_dictionary, write_posts
 
 LANGUAGES = ["ar", "en", "es", "zh"]
 
@@ -151,15 +151,9 @@ def test_a_seeded_topic_keeps_its_new_label_through_a_quiet_night(eventful, tmp_
 
 
 def test_tune_prefers_the_planted_number_of_topics(tmp_path):
-    flags = [
-        *write_posts(tmp_path, planted_posts(each=300)),
-        *write_dictionary(tmp_path),
-        *QUICK_MIXING,
-        "--sweeps",
-        100,
-    ]
+    flags = [*write_posts(tmp_path, planted_posts(each=300)), *write_dictionary(tmp_path)]
     flags += ["--topics", "9, 1,3", "--sample", 400, "--output", tmp_path / "tuned"]
-    [[few, right, many]] = lines("tune", *flags, "--set", "sampler.exchange_every=100")
+    [[few, right, many]] = lines("tune", *flags)
     assert (few["topics"], right["topics"], many["topics"]) == (1, 3, 9)
     assert right["perplexity"] < few["perplexity"] / 2 and right["coherence"] > few["coherence"]
     assert right["stability"] > max(many["stability"], 0.99)
