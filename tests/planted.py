@@ -28,17 +28,22 @@ _WORDS = {
 }
 WORDS = {lang: [line.split() for line in lines] for lang, lines in _WORDS.items()}
 SUBJECTS = 3
-# With so few words, a chain under the default beta now and then stays in a local optimum.
-QUICK_MIXING = ["--set", "priors.beta=0.3"]
 SUBJECT_OF = {word: subject for lists in WORDS.values() for subject, words in enumerate(lists) for word in words}
 
 
 def planted_posts(languages=("en", "es"), each=60, mixed=0):
+    def draw_words(draw, lang, number, length):
+        return draw.choices(WORDS[lang][number % SUBJECTS], k=length)
+
+    return draw_posts(draw_words, languages, each, mixed)
+
+
+def draw_posts(draw_words, languages, each, mixed):
     """The nth post of every language has the subject n % 3 and the `pair` n. Mixed posts have no `lang`."""
     draw = random.Random(0)
 
     def text(lang, number, length):
-        return " ".join(draw.choices(WORDS[lang][number % SUBJECTS], k=length))
+        return " ".join(draw_words(draw, lang, number, length))
 
     posts = [
         {"id": f"{lang}{number}", "lang": lang, "text": text(lang, number, draw.randint(6, 12)), "pair": str(number)}
@@ -70,12 +75,3 @@ def write_dictionary(folder, target="es", more=()):
 def write_posts(folder, posts):
     """Returns the flag that names them."""
     return ["--input", write_jsonl(folder / "posts.jsonl", posts)]
-
-
-def subjects_of_topics(topic_words, top=4):
-    """For each topic, the subjects of its top words in all languages."""
-    found = {}
-    for row in topic_words:
-        if row["rank"] <= top:
-            found.setdefault(row["topic"], set()).add(SUBJECT_OF[row["word"]])
-    return sorted(map(sorted, found.values()))

@@ -1,9 +1,7 @@
 """A model-written corpus for tests of what models find: the planted subjects, with more words and Zipf's law."""
 
-import random
-
 from tests import planted
-from tests.planted import SUBJECTS
+from tests.planted import SUBJECTS, draw_posts
 
 _RARER_WORDS = {
     "en": [
@@ -37,31 +35,22 @@ WORDS = planted.WORDS | {
     for lang, lines in _RARER_WORDS.items()
 }
 SUBJECT_OF = {word: subject for lists in WORDS.values() for subject, words in enumerate(lists) for word in words}
-FUNCTION_WORDS = {"en": "the and of to in is that for".split(), "es": "de la que el en y los por".split()}
+_FUNCTION_WORDS = {"en": "the and of to in is that for", "es": "de la que el en se los por"}
 
 
-def realistic_posts(languages=("en", "es"), each=150, mixed=0, function_words=0):
-    """As `planted_posts`. `function_words` is about their share of the words."""
-    draw = random.Random(0)
+def realistic_posts(languages=("en", "es"), each=150, mixed=0, function_words=0, parts=1):
+    """`function_words` is about their share of the words. Each subject splits into `parts` that share no word."""
 
-    def word(words):
-        return draw.choices(words, [1 / (rank + 2) for rank in range(len(words))])[0]
+    def zipf(draw, words, length):
+        return draw.choices(words, [1 / (rank + 2) for rank in range(len(words))], k=length)
 
-    def text(lang, number, length):
-        words = [word(WORDS[lang][number % SUBJECTS]) for _ in range(length)]
+    def draw_words(draw, lang, number, length):
+        words = zipf(draw, WORDS[lang][number % SUBJECTS][number // SUBJECTS % parts :: parts], length)
         for _ in range(round(length * function_words / (1 - function_words))):
-            words.insert(draw.randrange(len(words)), word(FUNCTION_WORDS[lang]))
-        return " ".join(words)
+            words.insert(draw.randrange(len(words)), *zipf(draw, _FUNCTION_WORDS[lang].split(), 1))
+        return words
 
-    posts = [
-        {"id": f"{lang}{number}", "lang": lang, "text": text(lang, number, draw.randint(6, 12)), "pair": str(number)}
-        for lang in languages
-        for number in range(each)
-    ]
-    return posts + [
-        {"id": f"mixed{number}", "lang": None, "text": f"{text('en', number, 5)} {text('es', number, 5)}", "pair": None}
-        for number in range(mixed)
-    ]
+    return draw_posts(draw_words, languages, each, mixed)
 
 
 def write_dictionary(folder, target="es"):
@@ -80,5 +69,5 @@ def subjects_of_topics(topic_words, top=4):
     found = {}
     for row in topic_words:
         if row["rank"] <= top:
-            found.setdefault(row["topic"], set()).add(SUBJECT_OF.get(row["word"], -1))
+            found.setdefault(row["topic"], set()).add(SUBJECT_OF[row["word"]])
     return sorted(map(sorted, found.values()))

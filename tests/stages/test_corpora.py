@@ -8,35 +8,18 @@ import pytest
 from mtm.runs.run import Run
 from mtm.stages import reading
 from tests.commands import by_id, manifest, rows, succeed, theta_bytes
-from tests.planted import (
-    QUICK_MIXING,
-    SUBJECTS,
-    WORDS,
-    planted_posts,
-    subjects_of_topics,
-    write_dictionary,
-    write_posts,
-)
+from tests.planted import SUBJECTS, planted_posts, write_posts
+from tests.realistic import SUBJECT_OF, WORDS, realistic_posts, subjects_of_topics, write_dictionary
 
 
-def train(folder, posts, *flags, settings=None):
-    flags = [
-        *write_posts(folder, posts),
-        "--topics",
-        SUBJECTS,
-        "--sweeps",
-        250,
-        *QUICK_MIXING,
-        *flags,
-        "--output",
-        folder / "run",
-    ]
-    succeed("train", *flags, settings={"sampler.exchange_every": 250} | (settings or {}))
+def train(folder, posts, *flags, topics=SUBJECTS, settings=None):
+    flags = [*write_posts(folder, posts), "--topics", topics, *flags, "--output", folder / "run"]
+    succeed("train", *flags, settings=settings)
     return folder / "run"
 
 
 def test_languages_meet_through_a_pivot_and_weak_ones_are_warned_of(tmp_path):
-    posts = planted_posts(("en", "es", "fr"), each=110) + planted_posts(("de",), each=6)
+    posts = realistic_posts(("en", "es", "fr"), each=110) + realistic_posts(("de",), each=6)
     posts.append({"id": "it", "lang": "it", "text": "pioggia"})  # no word of Italian is common enough to model
     dictionaries = [*write_dictionary(tmp_path, "es"), *write_dictionary(tmp_path, "fr")]
     run = train(tmp_path, posts, *dictionaries, "--languages", "en,es,fr,de,it", "--shards", 2)
@@ -49,7 +32,7 @@ def test_languages_meet_through_a_pivot_and_weak_ones_are_warned_of(tmp_path):
 
 
 def test_posts_need_no_language_id_or_dictionary(tmp_path):
-    posts = planted_posts(mixed=90)
+    posts = realistic_posts(mixed=90)
     run = train(tmp_path, [{"text": post["text"]} for post in posts], "--write-tokens")
     texts, expected = by_id(run, "posts"), {post["text"]: post["lang"] for post in posts}
     scored = [(expected[texts[id]["text"]], row) for id, row in by_id(run, "doc_topics").items()]
@@ -63,7 +46,7 @@ def test_posts_need_no_language_id_or_dictionary(tmp_path):
 @pytest.mark.parametrize("model", ["joint", "softlink+voclink"])
 def test_shards_and_partitions_may_be_empty(tmp_path, monkeypatch, model):
     monkeypatch.setattr(reading, "_BYTES_PER_TASK", 75)
-    posts = [post for post in planted_posts() if post["id"] in ("en0", "es0", "es3")]
+    posts = [post for post in realistic_posts() if post["id"] in ("en0", "es0", "es3")]
     settings = {"vocabulary.min_count": 1, "priors.background": True, "priors.learn": "alpha,gamma,delta"}
     run = train(tmp_path, posts, *write_dictionary(tmp_path), "--model", model, "--shards", 5, settings=settings)
     assert len(list((run / "doc_topics").iterdir())) > len(posts)
@@ -82,7 +65,7 @@ def test_pooled_lda_has_one_vocabulary(tmp_path):
 
 
 def test_the_preset_of_hao_and_paul_keeps_copies_and_samples_inference(tmp_path):
-    posts = planted_posts()
+    posts = realistic_posts()
     posts = [post | {"text": post["text"] + {"en": " today" * 2, "es": " mundo" * 2}[post["lang"]]} for post in posts]
     posts.append(posts[0] | {"id": "copy"})
     flags = ["--preset", "hao-paul", "--model", "softlink", *write_dictionary(tmp_path)]
@@ -96,26 +79,32 @@ def test_the_preset_of_hao_and_paul_keeps_copies_and_samples_inference(tmp_path)
 
 
 def test_the_preset_of_peng_learns_its_priors_and_a_background(tmp_path):
-    common = {"en": " the and the", "es": " el que el", None: " el que el"}
-    posts = [p | {"text": p["text"] + common[p["lang"]] * (n % 5)} for n, p in enumerate(planted_posts(mixed=90))]
-    run = train(tmp_path, posts, "--preset", "peng", "--model", "cslda", "--write-tokens", "--shards", 2)
+    # With only three subjects, a background that takes one of them fits nearly as well, and many chains stay there.
+    parts = 5
+    posts, topics = realistic_posts(mixed=90, function_words=0.4, parts=parts), SUBJECTS * parts
+    run = train(tmp_path, posts, "--preset", "peng", "--model", "cslda", "--write-tokens", "--shards", 2, topics=topics)
     hyper = Run.open(str(run)).model.hyper
-    assert len(set(hyper.alpha)) == SUBJECTS and len(set(hyper.beta)) == len(set(hyper.delta)) == 2
+    assert len(set(hyper.alpha)) == topics and len(set(hyper.beta)) == len(set(hyper.delta)) == 2
     assert all((values > 0).all() for values in hyper)
     assert manifest(run)["counts"]["tokens"] == sum(len(post["text"].split()) for post in posts)
-    assert [point["sweep"] for point in manifest(run)["likelihood"]] == [200, 250]
-    assert 0 < mean(token["topic"] is None for token in rows(run, "tokens")) < 0.6  # the background's words
+    assert [point["sweep"] for point in manifest(run)["likelihood"]] == list(range(10, 1001, 10))
+    texts, in_background = by_id(run, "posts"), {"function": [], "subject": []}
+    for token in rows(run, "tokens"):
+        word = texts[token["id"]]["text"][token["start"] : token["end"]]
+        in_background["subject" if word in SUBJECT_OF else "function"].append(token["topic"] is None)
+    assert mean(in_background["function"]) > 0.95 and mean(in_background["subject"]) < 0.02
 
 
 def test_mixed_posts_alone_align_the_planted_topics(tmp_path):
-    run = train(tmp_path, planted_posts(mixed=90), "--model", "cslda", settings={"priors.background": False})
+    # Half are mixed. With a quarter, about every other chain stays with topics that pair the wrong subjects.
+    run = train(tmp_path, realistic_posts(mixed=300), "--model", "cslda", settings={"priors.background": False})
     assert subjects_of_topics(rows(run, "topic_words")) == [[0], [1], [2]]
 
 
 def test_averaged_counts_still_sum_to_the_tokens(tmp_path):
-    settings = {"sampler.average_share": 0.5, "sampler.exchange_every": 120, "priors.alpha": 5}
+    settings = {"sampler.average_share": 0.5, "priors.alpha": 5}
     flags = ["--model", "voclink", *write_dictionary(tmp_path), "--shards", 2]
-    model = Run.open(str(train(tmp_path, planted_posts(), *flags, settings=settings))).model
+    model = Run.open(str(train(tmp_path, realistic_posts(), *flags, settings=settings))).model
     assert model.counts.sum(axis=1) == pytest.approx(model.vocabulary.counts, rel=1e-5)
     assert (model.counts % 1 > 0).any()
 

@@ -7,15 +7,8 @@ from itertools import permutations
 import pytest
 
 from tests.commands import manifest, refusal, rows, succeed
-from tests.planted import (
-    QUICK_MIXING,
-    SUBJECTS,
-    planted_posts,
-    subjects_of_topics,
-    translations,
-    write_dictionary,
-    write_posts,
-)
+from tests.planted import SUBJECTS, planted_posts, translations, write_dictionary, write_posts
+from tests.realistic import realistic_posts, subjects_of_topics
 
 POSTS = planted_posts(each=24)
 PAIRS = {*translations(), *((other, word) for word, other in translations())}
@@ -89,14 +82,11 @@ def test_capped_links_are_the_same_on_any_number_of_shards(flags, tmp_path):
 
 
 def test_hard_links_join_tuples_of_three(tmp_path):
-    posts = planted_posts(("en", "es", "fr"), each=30)
-    flags = ["--model", "hardlink", "--pair-column", "pair", "--topics", SUBJECTS, "--shards", 2, "--sweeps", 250]
-    settings = {"sampler.exchange_every": 200}
-    succeed(
-        "train", *write_posts(tmp_path, posts), *flags, *QUICK_MIXING, "--output", tmp_path / "run", settings=settings
-    )
+    posts = realistic_posts(("en", "es", "fr"))
+    flags = ["--model", "hardlink", "--pair-column", "pair", "--topics", SUBJECTS, "--shards", 2]
+    succeed("train", *write_posts(tmp_path, posts), *flags, "--output", tmp_path / "run")
     links = rows(tmp_path / "run", "links")
-    expected = [(f"{a}{n}", f"{b}{n}") for n in range(30) for a, b in permutations(("en", "es", "fr"), 2)]
+    expected = [(f"{a}{n}", f"{b}{n}") for n in range(150) for a, b in permutations(("en", "es", "fr"), 2)]
     assert sorted((link["source_id"], link["target_id"]) for link in links) == sorted(expected)
     assert {(link["kind"], link["weight"], link["similarity"]) for link in links} == {("hard", 1, None)}
     assert subjects_of_topics(rows(tmp_path / "run", "topic_words")) == [[0], [1], [2]]

@@ -6,12 +6,13 @@ import pytest
 from mtm.sampler.shard_sampler import SPARSE_FROM_TOPICS
 from mtm.stages.sampling import Chain
 from tests.commands import manifest, rows, succeed
-from tests.planted import planted_posts, subjects_of_topics, write_dictionary, write_posts
+from tests.planted import SUBJECTS, write_posts
+from tests.realistic import realistic_posts, subjects_of_topics, write_dictionary
 from tests.stages.recount import recount, shard_tokens
 
 
 @pytest.mark.parametrize("model", ["adaptive", "joint", "softlink+voclink", "cslda"])
-def test_counts_hold_and_topics_keep_to_one_subject(model, tmp_path, monkeypatch):
+def test_counts_hold_and_each_subject_has_topics_that_keep_to_it(model, tmp_path, monkeypatch):
     run, sizes = Chain.run, []
 
     def watched(chain):
@@ -23,13 +24,18 @@ def test_counts_hold_and_topics_keep_to_one_subject(model, tmp_path, monkeypatch
             yield step
 
     monkeypatch.setattr(Chain, "run", watched)
-    flags = [*write_posts(tmp_path, planted_posts(each=150, mixed=30)), *write_dictionary(tmp_path), "--shards", 3]
-    flags += ["--model", model, "--topics", SPARSE_FROM_TOPICS, "--sweeps", 150, "--output", tmp_path / "run"]
-    succeed("train", *flags, settings={"sampler.exchange_every": 60, "priors.alpha": 0.002})
+    flags = [*write_posts(tmp_path, realistic_posts(mixed=30)), *write_dictionary(tmp_path), "--shards", 3]
+    flags += ["--model", model, "--topics", SPARSE_FROM_TOPICS, "--output", tmp_path / "run"]
+    flags += ["--sweeps", 150] if model != "adaptive" else []  # the mixture models' default takes too long
+    succeed("train", *flags)
     assert sum(sizes) == manifest(tmp_path / "run")["counts"]["tokens"] and max(sizes) < 1.02 * np.mean(sizes)
     if model != "cslda":  # whose topics may live in one language
-        large = {topic["topic"] for topic in rows(tmp_path / "run", "topics") if topic["share"] > 0.04}
-        found = subjects_of_topics(
-            [word for word in rows(tmp_path / "run", "topic_words") if word["topic"] in large], 1
-        )
-        assert found and all(len(subjects) == 1 for subjects in found)
+        words, topics = rows(tmp_path / "run", "topic_words"), rows(tmp_path / "run", "topics")
+        shares = np.zeros(SUBJECTS)
+        for place, topic in enumerate(sorted(topics, key=lambda topic: -topic["share"])):
+            found = subjects_of_topics([word for word in words if word["topic"] == topic["topic"]], top=1)
+            if found and len(found[0]) == 1:
+                shares[found[0]] += topic["share"]
+            else:
+                assert place >= 5 and topic["share"] <= 0.04
+        assert shares == pytest.approx(1 / SUBJECTS, abs=0.05)

@@ -14,11 +14,12 @@ from mtm.runs.run import Run
 from mtm.stages import reading
 from mtm.stages.sampling import Chain
 from tests.commands import by_id, manifest, rows, snapshot, succeed, theta_bytes, write_jsonl
-from tests.planted import QUICK_MIXING, SUBJECTS, planted_posts, subjects_of_topics, write_dictionary, write_posts
+from tests.planted import SUBJECTS, write_posts
+from tests.realistic import WORDS, realistic_posts, subjects_of_topics, write_dictionary
 from tests.stages.recount import recount, shard_tokens
 
 SHARDS = 3
-POSTS = planted_posts(mixed=90)
+POSTS = realistic_posts(mixed=90)
 POSTS += [
     {"id": "copy", "lang": "en", "text": POSTS[0]["text"], "pair": None},
     {"id": "empty", "lang": "en", "text": "", "pair": None},
@@ -59,10 +60,9 @@ def trained(request, tmp_path_factory):
             yield step
 
     inputs = write_posts(folder, POSTS)
-    flags = ["--model", request.param, "--topics", SUBJECTS, "--sweeps", 250, "--shards", SHARDS, "--write-tokens"]
-    flags += ["--set", "sampler.exchange_every=120", *QUICK_MIXING, *write_dictionary(folder)]
+    flags = ["--model", request.param, "--topics", SUBJECTS, "--shards", SHARDS, "--write-tokens"]
+    flags += write_dictionary(folder)
     flags += ["--pair-column", "pair"] if request.param == "hardlink" else []
-    flags += ["--seed", 1]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Chain, "run", watched)
         printed = succeed("train", *inputs, *flags, "--output", folder / "run").out
@@ -120,8 +120,9 @@ def test_the_run_folder_keeps_the_contract(trained):
     assert facts["format_version"] == 1 and {"spark", "numba", "mtm"} <= set(facts["versions"])
     assert (facts["config"]["model"], facts["config"]["shards"]) == (trained.model, SHARDS)
     assert [facts["counts"][name] for name in ("posts", "rejected", "duplicates", "copies")] == [len(POSTS), 0, 0, 1]
-    assert facts["likelihood"][-1]["sweep"] == 250
-    assert np.log(1 / 48) < facts["likelihood"][-1]["log_likelihood"] < 0
+    assert facts["likelihood"][-1]["sweep"] == (160 if trained.model == "adaptive" else 500)
+    uniform = -np.log(sum(map(len, WORDS["en"])))
+    assert uniform < facts["likelihood"][-1]["log_likelihood"] < 0
     assert {"read", "sample", "score"} <= set(facts["seconds"])
 
 
@@ -156,7 +157,7 @@ def test_planted_topics_are_recovered_and_shared_where_there_is_a_bridge(trained
     if trained.model == "lda":
         assert not any(aligned)
     elif trained.model == "cslda":
-        # With no common words to take, its background takes a subject. test_corpora.py tests it with none.
+        # With no common words to take, its background may take a subject. test_corpora.py tests it with none.
         assert any(aligned)
     else:
         assert subjects_of_topics(rows(trained.folder, "topic_words")) == [[0], [1], [2]]
