@@ -11,6 +11,7 @@ from mtm.commands.job import Job
 from mtm.commands.result_tables import ResultTables
 from mtm.commands.sources import Frame
 from mtm.config import Config
+from mtm.config.layers import chosen_for_mixtures
 from mtm.corpus.sparse_counts import Sums
 from mtm.engine.base import Engine
 from mtm.model.files import write_model
@@ -117,6 +118,10 @@ def _note_units(shards: Shards, job: Job) -> None:
     kind = "mixtures" if not shards.posts else "both" if shards.mixtures else "one_topic"
     job.manifest["document_model"] = {"kind": kind, "one_topic": shards.posts, "mixtures": shards.mixtures}
     log.info(f"{shards.posts:,} documents have one topic, and {shards.mixtures:,} mix topics")
+    if not shards.mixtures and (unused := chosen_for_mixtures(job.config)):
+        job.progress.warn(
+            f"every post has one topic, so {', '.join(unused)} had no effect: use --model joint, or drop it"
+        )
 
 
 def _note_languages_left_out(posts: dict[str, int], corpus: Corpus, job: Job) -> None:

@@ -13,6 +13,7 @@ from mtm.errors import UserError
 
 _PAPERS_MODELS = {"hao-paul": "softlink", "peng": "cslda"}
 _MIXTURES = {"sampler.one_topic_posts": False}
+_FOR_MIXTURES = ("links.", "inference.", "priors.alpha", "translations.weight", "sampler.refresh_every")
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries conf/ inside the package; a checkout has it beside.
 PRESET_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -40,6 +41,14 @@ def resolve_config(*layers: Mapping[str, Any]) -> Config:
         key = ".".join(part for part in problem["loc"] if isinstance(part, str))
         cause = problem["msg"].removeprefix("Value error, ")
         raise UserError(f"{key} cannot be {problem['input']!r}: {cause}" if key in known else cause) from None
+
+
+def chosen_for_mixtures(config: Config) -> list[str]:
+    """The settings that the user has changed, of those that apply to mixtures alone."""
+    preset = dict(flatten(resolve_config({"model": config.model, "preset": config.preset}).model_dump()))
+    return [
+        key for key, value in flatten(config.model_dump()) if key.startswith(_FOR_MIXTURES) and value != preset[key]
+    ]
 
 
 def _validated(values: dict[str, Any], unit_is_chosen: bool) -> Config:

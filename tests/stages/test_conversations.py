@@ -30,7 +30,7 @@ POSTS = [
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("conversations")
     flags = [*write_posts(folder, [*POSTS, POSTS[1]]), "--parent-column", "parent", "--output", folder / "run"]
-    settings = {"documents.unit": "conversation", "documents.max_posts": CAP, "sampler.exchange_every": 50}
+    settings = {"documents.unit": "conversation", "documents.max_posts": CAP}
     succeed("train", *flags, "--model", "cslda", "--topics", SUBJECTS, "--sweeps", 50, "--shards", 2, settings=settings)
     return folder / "run"
 

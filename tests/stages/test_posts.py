@@ -44,7 +44,7 @@ def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("posts")
     flags = ["--input", write_records(folder / "posts.jsonl", RECORDS), *write_dictionary(folder), "--write-tokens"]
     flags += ["--topics", SUBJECTS, "--sweeps", 50, "--keep-columns", "user,pair", "--output", folder / "run"]
-    succeed("train", *flags, settings={"sampler.exchange_every": 50})
+    succeed("train", *flags)
     return folder / "run"
 
 
