@@ -32,7 +32,7 @@ def topic_rows(
     tokens = model.vocabulary.sum_by_language(counts)
     translated = translated_words(counts, model.vocabulary.language[: len(counts)], model.translations)
     alignment = Alignment.judge(evidence, tokens, translated, config.alignment)
-    verdict = judge_languages(evidence, tokens, model.vocabulary.language, merged)
+    verdict = judge_languages(evidence, tokens, model, merged)
     discussed = alignment.with_bridged(verdict.discussed, tokens)
     if config.alignment.rule != "paper":
         # Loanwords agree with the documents that they are in, whatever the documents of their own language say.

@@ -166,3 +166,11 @@ def test_a_key_does_not_pass_to_another_subject(tmp_path):
 def test_a_setting_for_mixtures_is_not_ignored_silently(tmp_path, lengths, warned):
     run = train(tmp_path, corpus(lengths, en=(20, 20, 20), es=(20, 20, 20)), "--set", "inference.alpha=0.1")
     assert any("inference.alpha had no effect" in warning for warning in manifest(run)["warnings"]) == warned
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="the real corpora are not beside the checkout")
+def test_stray_chatter_makes_no_topic_shared(tmp_path):
+    """Everyday tweets in five languages, from different years. They have little in common but thanks and videos."""
+    dictionaries = [f"--dictionary=en-{lang}={DATA}/dictionaries/en-{lang}.tsv" for lang in ("es", "ru")]
+    succeed("train", "--input", DATA / "social/mozetic/train.parquet", *dictionaries, "--output", tmp_path)
+    assert 1 <= sum(topic["aligned"] for topic in rows(tmp_path, "topics")) <= 8

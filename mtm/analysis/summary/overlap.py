@@ -14,6 +14,7 @@ from mtm.kernels.state import owners
 from mtm.model.fitted import Scores
 
 _RARE_WORD_DOCUMENTS = 40  # a word in fewer weighs less, since where it lies is mostly chance
+_KEY_WORDS = 10
 
 
 class Overlap(NamedTuple):
@@ -21,6 +22,7 @@ class Overlap(NamedTuple):
 
     cosine: np.ndarray  # of the words that stand out, among those that both languages use
     compared: np.ndarray  # the share of its documents' words that both use
+    key_words: np.ndarray  # its documents' uses of the words that stand out most in the main language's
 
 
 def count_document_words(scores: Scores, judged: np.ndarray, words: int, presence: float) -> SparseCounts:
@@ -49,7 +51,7 @@ def overlap_with_main(
         above = table.data / table.sum(axis=0)[table.col] - everywhere[table.row] / everywhere.sum()
         deviation = np.sqrt(everywhere[table.row] + _RARE_WORD_DOCUMENTS)
         excess.append(csr_array((above.clip(0) / deviation, (table.row, table.col)), shape))
-    cosine, compared = np.zeros((2, languages, len(main)))
+    cosine, compared, key_words = np.zeros((3, languages, len(main)))
     for first in np.unique(main):
         for second, table in enumerate(tables):
             both, topics = np.flatnonzero(is_used[first] & is_used[second]), main == first
@@ -57,4 +59,14 @@ def overlap_with_main(
             lengths = np.sqrt((one * one).sum(axis=0) * (other * other).sum(axis=0))
             cosine[second, topics] = ((one * other).sum(axis=0) / np.maximum(lengths, 1e-30))[topics]
             compared[second, topics] = (table[both].sum(axis=0) / np.maximum(table.sum(axis=0), 1))[topics]
-    return Overlap(cosine, compared)
+            key_words[second, topics] = (table[both] * _largest_by_column(one, _KEY_WORDS)).sum(axis=0)[topics]
+    return Overlap(cosine, compared, key_words)
+
+
+def _largest_by_column(table: csr_array, count: int) -> csr_array:
+    """Bool: the `count` largest positive cells of each column."""
+    cells = table.tocoo()
+    order = np.lexsort((cells.row, -cells.data, cells.col))
+    row, column = cells.row[order], cells.col[order]
+    is_kept = (np.arange(len(order)) - np.searchsorted(column, column) < count) & (cells.data[order] > 0)
+    return csr_array((np.ones(is_kept.sum(), bool), (row[is_kept], column[is_kept])), table.shape)

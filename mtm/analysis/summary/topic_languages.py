@@ -20,7 +20,9 @@ _LEAST_POINTING_SHARE = 0.3  # of a post's words that have translations
 _LIKE_SIZE, _FEWEST_POSTS, _LEAST_BY_ONE_WORD = 1 / 3, 3, 0.5
 _FEWEST_IF_SMALL, _LEAST_BY_TWO_WORDS = 10, 0.3
 _LEAST_PART, _LEAST_RATE = 0.005, 0.1  # of the main language's posts on the topic, or of its share of them
-_LEAST_OVERLAP = 1 / 3
+_LEAST_OVERLAP, _CLEAR_OVERLAP = 1 / 3, 0.6
+# For each post. Chatter lands in a topic by its rare words, which then agree; posts on the subject use its key words.
+_LEAST_KEY_WORDS = 0.7
 _ENOUGH_TO_REFUTE = 0.5  # of the documents' words, compared through the dictionary
 
 
@@ -83,8 +85,8 @@ class Verdict(NamedTuple):
     refuted: np.ndarray  # the dictionary shows its documents to be about something else
 
 
-def judge_languages(evidence: Sums, tokens: np.ndarray, language: np.ndarray, merged: np.ndarray) -> Verdict:
-    """`tokens` is languages by topics. `language` and `merged` have a value for each fitted word."""
+def judge_languages(evidence: Sums, tokens: np.ndarray, model: Model, merged: np.ndarray) -> Verdict:
+    """`tokens` is languages by topics. `merged` has a value for each fitted word."""
     posts, one, two = (
         evidence.get(name, SparseCounts.none()).dense(tokens.shape, np.int64)
         for name in ("topic_posts", "by_one_word", "by_two_words")
@@ -98,7 +100,9 @@ def judge_languages(evidence: Sums, tokens: np.ndarray, language: np.ndarray, me
     )
     discussed = (like_size & by_one & by_one[main]) | (real_part & by_two & by_two[main])
     document_words = evidence.get("document_words", SparseCounts.none())
-    overlap = overlap_with_main(document_words, language, merged, main[0], len(tokens))
+    overlap = overlap_with_main(document_words, model.vocabulary.language, merged, main[0], len(tokens))
+    if model.posts:
+        discussed &= (overlap.key_words >= _LEAST_KEY_WORDS * posts) | (overlap.cosine >= _CLEAR_OVERLAP)
     is_unlike = overlap.cosine < _LEAST_OVERLAP
     discussed[main], is_unlike[main] = (posts[main] > 0) | (tokens[main] >= 1), False
     return Verdict(discussed & ~is_unlike, is_unlike & (overlap.compared >= _ENOUGH_TO_REFUTE))
