@@ -41,12 +41,13 @@ ALIGNED_MODELS: dict[str, dict[str, Any]] = {
     "LDA": VARIANTS["LDA"],
     "cslda": {"model": "cslda"},
     "joint": {"model": "joint"},
+    "adaptive": {"model": "adaptive", "sweeps": None},
 }
 
 
 def settings_of(variant: dict[str, Any], corpus: str, topics: int, seed: int) -> dict[str, Any]:
     """Training sees ids and texts only: `lang` comes from the gold tags."""
-    return variant | {
+    common = {
         "inputs": [str(DATA / "social" / corpus / "train.parquet")],
         "input.lang_column": "",
         "input.conversation_column": "",
@@ -55,6 +56,7 @@ def settings_of(variant: dict[str, Any], corpus: str, topics: int, seed: int) ->
         "sweeps": SWEEPS,
         "seed": seed,
     }
+    return common | variant
 
 
 def held_out_posts(corpus: str) -> list[Post]:

@@ -44,10 +44,11 @@ def evidence_of(documents, counts, continues=None, neighbours=None):
     return bridge_evidence(shard, tokens, neighbours or Neighbours.none(), LANGUAGE, counts, hyper, 0.2)
 
 
-def judge(documents, rule="scaled", translated=UNTRANSLATED, times=1, **links):
+def judge(documents, rule="scaled", translated=UNTRANSLATED, times=1, own_posts=3, **links):
     counts = count(documents)
     evidence = evidence_of(documents, counts, **links)
     scaled = {name: SparseCounts(cells.places, cells.counts * times) for name, cells in evidence.items()}
+    scaled["topic_posts"] = SparseCounts.of(np.full((2, TOPICS), own_posts))
     tokens = np.stack([counts[lang::2, :TOPICS].sum(axis=0) for lang in (0, 1)])
     return Alignment.judge(scaled, tokens, translated, AlignmentSettings(rule=rule))
 
@@ -96,10 +97,10 @@ def test_a_topic_that_lives_in_one_language_is_not_shared():
     assert found.balance[0] == pytest.approx((8 / 332) / (408 / 732))
 
 
-@pytest.mark.parametrize("posts, aligned", [(140, True), (150, False)])
-def test_the_second_language_needs_a_twentieth_of_the_topic(posts, aligned):
-    """Language 1 is only in the mixed posts: 8 of each topic's 156 or 166 parts."""
-    found = judge([said(0, subject) for subject in range(TOPICS)] * posts + RELATED)
+@pytest.mark.parametrize("posts, own_posts, aligned", [(140, 3, True), (150, 3, False), (20, 2, True), (30, 2, False)])
+def test_the_second_language_needs_a_twentieth_of_the_topic_or_with_no_posts_a_fifth(posts, own_posts, aligned):
+    """Language 1 has 8 of each topic's `posts` + 16 parts."""
+    found = judge([said(0, subject) for subject in range(TOPICS)] * posts + RELATED, own_posts=own_posts)
     assert found.balance == pytest.approx(1) and found.agreement == pytest.approx(1)
     assert found.aligned.tolist() == [aligned] * TOPICS
 
