@@ -79,7 +79,7 @@ def _alignment_table(rows: Rows) -> Rows:
 
 
 def _language_table(rows: Rows) -> Rows:
-    default = [row for row in rows if row["model"] == "joint"]
+    default = [row for row in rows if row["model"] == "adaptive"]
     return [
         {"corpus": corpus}
         | {
