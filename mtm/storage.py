@@ -16,13 +16,18 @@ from pyarrow import fs
 from mtm.errors import UserError, may_pass
 
 
+# Only HDFS has a port after its host. Elsewhere a colon there starts a secret, which may hold slashes.
+_KEY_AND_SECRET = re.compile(r"""(?<!hdfs)(?<!viewfs)://[^\s/@:"]*:([^\s@"]*)@""")
+_SECRET_OPTION = re.compile(r"""([?&](?:sig|client_secret)=)[^\s&"'\\]*""", re.IGNORECASE)
+
+
 def is_uri(location: str) -> bool:
     return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", location) is not None
 
 
 def without_credentials(text: str) -> str:
-    """For logs and `run.json`: the text without the key and secret of any URI in it."""
-    return re.sub(r"""://[^\s/@:"]*:(?!\d+/)[^\s@"]*@""", "://", text)
+    """For logs and `run.json`: the text without the key, secret or signature of any URI in it."""
+    return _SECRET_OPTION.sub(r"\1", _KEY_AND_SECRET.sub("://", text))
 
 
 def resolve(location: str) -> tuple[fs.FileSystem, str]:
@@ -30,12 +35,14 @@ def resolve(location: str) -> tuple[fs.FileSystem, str]:
     if not is_uri(location):
         return fs.LocalFileSystem(), os.path.abspath(os.path.expanduser(location))
     escaped = quote(location, safe=string.punctuation)  # people type spaces and accents as they are
+    escaped = _KEY_AND_SECRET.sub(lambda found: "://" + found[0][3:].replace("/", "%2F"), escaped, count=1)
     try:
         return fs.FileSystem.from_uri(re.sub(r"^s3[an]://", "s3://", escaped))
     except (pa.ArrowException, OSError) as error:
         if may_pass(error):  # S3 is asked for the bucket's region
             raise
-        raise UserError(f"cannot open {location}: {error}; give a path or a file, s3, gs, abfs or hdfs URI") from error
+        cause = without_credentials(f"cannot open {location}: {error}")
+        raise UserError(f"{cause}; give a path or a file, s3, gs, abfs or hdfs URI") from error
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,10 @@ class Location:
     @property
     def name(self) -> str:
         return posixpath.basename(self.path)
+
+    @property
+    def is_local(self) -> bool:
+        return self.filesystem.type_name == "local"
 
     @property
     def _is_object_store(self) -> bool:

@@ -53,8 +53,8 @@ def test_nested_tuples_of_arrays_come_back_with_their_types(tmp_path):
     assert repr(scratch.load(file, WordPrior)) == repr(prior)
 
 
-def test_a_shard_receives_only_its_own_letter(tmp_path):
-    file = Location.of(tmp_path / "mail")
+def test_a_shard_receives_only_its_own_block(tmp_path):
+    file = Location.of(tmp_path / "blocks")
     shuffle_blocks.send(file, [Sparse.empty(rows) for rows in (3, 0, 12)])
     assert [repr(Sparse(*shuffle_blocks.receive(file, shard))) for shard in (2, 1)] == [
         repr(Sparse.empty(n)) for n in (12, 0)
@@ -63,7 +63,14 @@ def test_a_shard_receives_only_its_own_letter(tmp_path):
 
 @pytest.mark.parametrize(
     "text, shown",
-    [("in s3://key:se/cret@bucket/a@b", "in s3://bucket/a@b"), ("hdfs://node:8020/user/a@b.org/posts.csv", None)],
+    [
+        ("in s3://key:se/cret@bucket/a@b", "in s3://bucket/a@b"),
+        ("s3://key:12/secret@bucket/a", "s3://bucket/a"),
+        ('"abfs://c@account.invalid/a?sv=2024&sig=se%2Fcret&sp=r"', '"abfs://c@account.invalid/a?sv=2024&sig=&sp=r"'),
+        ("'abfs://account/c?client_secret=se~cret' failed", "'abfs://account/c?client_secret=' failed"),
+        ("hdfs://node:8020/user/a@b.org/posts.csv", None),
+        ("s3://bucket/a?region=us-east-1", None),
+    ],
 )
 def test_only_credentials_are_hidden(text, shown):
     assert without_credentials(text) == (shown or text)

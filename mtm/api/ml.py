@@ -27,7 +27,7 @@ from mtm.commands.train import train
 from mtm.config import flatten, resolve_config
 from mtm.errors import UserError, mistake_in
 from mtm.runs import run as stored
-from mtm.storage import Location
+from mtm.storage import Location, without_credentials
 
 
 def _param(name: str, about: str, converter: Any = TypeConverters.toString) -> Param[Any]:
@@ -96,7 +96,9 @@ class TopicEstimator(Estimator["TopicModel"], _Columns, DefaultParamsReadable, D
         self._set(**{name: value for name, value in arguments.items() if self.hasParam(name) and value is not None})
 
     def write(self) -> DefaultParamsWriter:
-        return _ParamsWriter(self)
+        """The credentials in URIs are not saved."""
+        values = ((param, self.getOrDefault(param)) for param in self.params if self.isSet(param))
+        return _ParamsWriter(self.copy({param: json.loads(without_credentials(json.dumps(v))) for param, v in values}))
 
     def _fit(self, dataset: DataFrame) -> "TopicModel":
         keys = {name: name for name in ("topics", "sweeps", "seed", "model", "languages", "dictionaries", "output")}

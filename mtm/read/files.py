@@ -97,7 +97,7 @@ def _split_glob(pattern: str) -> tuple[Location, list[str]]:
 
 def _uri_prefix(pattern: str, base: Location) -> str:
     """What makes a URI of a path in `base`'s file system, without credentials."""
-    if base.filesystem.type_name == "local":
+    if base.is_local:
         return ""
     scheme, _, rest = pattern.partition("://")
     host = rest.partition("/")[0].rpartition("@")[2]

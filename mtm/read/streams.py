@@ -27,6 +27,7 @@ UNDECODABLE = "\udcff"
 codecs.register_error("mtm.mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
 
 _BUFFER_BYTES = 2**16
+_REQUEST_BYTES = 2**22  # from a store, where each read is a round trip and is paid for
 _MAX_SKIPPED_CHARS = 16 * MAX_RECORD_CHARS
 _REDDIT_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -69,8 +70,8 @@ class _Streams:
 class Content(io.RawIOBase):
     """The decompressed bytes. A cut or corrupt archive ends early and sets `damage`."""
 
-    def __init__(self, file: StoredFile) -> None:
-        self._plain = io.BufferedReader(file, _BUFFER_BYTES)
+    def __init__(self, file: StoredFile, bytes_a_read: int) -> None:
+        self._plain = io.BufferedReader(file, bytes_a_read)
         self.damage: str | None = None
         for magic, decompress in _DECOMPRESSORS.items():
             if re.match(magic, self._plain.peek(8)):
@@ -95,7 +96,7 @@ class Content(io.RawIOBase):
 @contextmanager
 def open_bytes(location: Location) -> Iterator["io.BufferedReader[Content]"]:
     with open_stored(location) as file:
-        yield io.BufferedReader(Content(file), _BUFFER_BYTES)
+        yield io.BufferedReader(Content(file, _BUFFER_BYTES if location.is_local else _REQUEST_BYTES), _BUFFER_BYTES)
 
 
 class Text:

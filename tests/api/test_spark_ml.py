@@ -12,7 +12,7 @@ from pyspark.sql.utils import is_remote
 
 import mtm
 from mtm.api import transform
-from tests.commands import by_id, manifest, rows, succeed, theta_bytes, write_jsonl
+from tests.commands import by_id, manifest, rows, snapshot, succeed, theta_bytes, write_jsonl
 from tests.planted import SUBJECTS, planted_posts, write_dictionary, write_posts
 
 pytestmark = pytest.mark.parametrize("spark", ["classic", "connect"], indirect=True)
@@ -98,6 +98,14 @@ def test_a_pipeline_that_the_last_release_saved_still_scores(spark):
     expected = mtm.open_run(released.parents[1] / "runs/format-1-summary").score(texts).to_pydict()
     assert [row.theta for row in scored] == expected["theta"]
     assert [row.subject for row in scored] == expected["top_topic"] and len(set(expected["top_topic"])) == 2
+
+
+def test_a_saved_estimator_holds_no_secret(spark, tmp_path):
+    estimator = mtm.TopicEstimator(output="s3://key:hidden@runs/a", settings={"previous": "abfs://runs/b?sig=hidden"})
+    Pipeline(stages=[estimator]).save(str(tmp_path / "saved"))
+    assert not any(b"hidden" in content for content in snapshot(tmp_path).values())
+    assert Pipeline.load(str(tmp_path / "saved")).getStages()[0].getOrDefault("output") == "s3://runs/a"
+    assert "hidden" in estimator.getOrDefault("output")
 
 
 def test_a_model_and_an_estimator_are_saved_alone_and_replaced(fitted, frame, folder, tmp_path):

@@ -8,6 +8,8 @@ import pytest
 from moto.server import ThreadedMotoServer
 from pyarrow import fs
 
+from mtm.read.streams import open_text
+from mtm.storage import Location, resolve
 from tests.commands import manifest, results, succeed
 from tests.planted import SUBJECTS, planted_posts, write_dictionary, write_posts
 
@@ -30,9 +32,9 @@ def test_a_run_on_s3_equals_a_local_one(endpoint, tmp_path, engine):
     bucket = f"bucket-{engine}"  # the mock's buckets outlive its server
 
     def uri(path):
-        return f"s3://key:hidden@{bucket}/{path}?region=us-east-1&scheme=http&endpoint_override={endpoint}"
+        return f"s3://key:12/hidden+@{bucket}/{path}?region=us-east-1&scheme=http&endpoint_override={endpoint}"
 
-    store, _ = fs.FileSystem.from_uri(uri("") + "&allow_bucket_creation=true")
+    store, _ = resolve(uri("") + "&allow_bucket_creation=true")
     store.create_dir(bucket)
     for name, path in (("posts.jsonl", "in/posts.jsonl"), ("en-es.tsv", "en-es.tsv")):
         fs.copy_files(str(tmp_path / name), f"{bucket}/{path}", destination_filesystem=store)
@@ -50,3 +52,13 @@ def test_a_run_on_s3_equals_a_local_one(endpoint, tmp_path, engine):
     assert {child.name for child in copy.iterdir()} == {child.name for child in (tmp_path / "local").iterdir()}
     assert results(copy) | {"posts": None} == results(tmp_path / "local") | {"posts": None}  # they name their files
     assert "hidden" not in done.stderr + str(manifest(copy))
+
+
+def test_text_is_read_in_large_requests(endpoint, caplog):
+    options = f"region=us-east-1&scheme=http&endpoint_override={endpoint}&allow_bucket_creation=true"
+    file, line = Location.of(f"s3://key:secret@text/posts.txt?{options}"), "rain and wind all day\n"
+    file.filesystem.create_dir("text")
+    file.write_bytes(line.encode() * 400_000)
+    with caplog.at_level("INFO", "werkzeug"), open_text(file, "utf-8") as text:
+        assert sum(own == line for _, own in text.lines()) == 400_000
+    assert 1 <= sum("GET /text/posts.txt" in record.getMessage() for record in caplog.records) <= 3
