@@ -15,7 +15,6 @@ from pyarrow import fs
 
 from mtm.errors import UserError, may_pass
 
-
 # Only HDFS has a port after its host. Elsewhere a colon there starts a secret, which may hold slashes.
 _KEY_AND_SECRET = re.compile(r"""(?<!hdfs)(?<!viewfs)://[^\s/@:"]*:([^\s@"]*)@""")
 _SECRET_OPTION = re.compile(r"""([?&](?:sig|client_secret)=)[^\s&"'\\]*""", re.IGNORECASE)

@@ -28,7 +28,7 @@ def _table(section: type[Section], prefix: str) -> Iterator[str]:
     for name, field in section.model_fields.items():
         if not isinstance(field.default, Section):
             default, used = _shown(field.default), default_model[prefix + name]
-            default += f" (`joint`: {_shown(used)})" if used != field.default else ""
+            default += f" (`{Config().model}`: {_shown(used)})" if used != field.default else ""
             choices = ", ".join(_choices(field.annotation))
             meaning = " ".join(str(field.description).split()) + (f" Values: {choices}." if choices else "")
             yield f"| `{prefix}{name}` | {default} | {meaning} |"

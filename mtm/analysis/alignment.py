@@ -130,7 +130,10 @@ class Alignment(NamedTuple):
             has_posts = evidence.get("topic_posts", SparseCounts.none()).dense(tokens.shape, np.int64) >= MIN_OWN_POSTS
             least = np.where(has_posts, MIN_SECOND_LANGUAGE, MIN_WITHOUT_POSTS) * tokens.sum(axis=0)
             has_second = (tokens >= least).sum(axis=0) > 1
-            aligned = certain & (agreement >= MIN_AGREEMENT) & (balance >= MIN_BALANCE) & has_second
+            # A topic is always a far larger share of a small language than of a large one.
+            has_large_second = (has_posts & (tokens >= MIN_BALANCE * tokens.sum(axis=0))).sum(axis=0) > 1
+            is_balanced = (balance >= MIN_BALANCE) | has_large_second
+            aligned = certain & (agreement >= MIN_AGREEMENT) & is_balanced & has_second
         return cls(aligned, balance, bridges, agreeing, agreement)
 
     def with_bridged(self, discussed: np.ndarray, tokens: np.ndarray) -> np.ndarray:

@@ -15,7 +15,8 @@ from mtm.corpus.vocabulary import POOLED
 from mtm.model.fitted import Model
 from mtm.runs.schemas import TOPICS
 
-_LARGE_PART = 0.25  # of a topic's tokens
+# A language's part in a topic is too large to hide at this share of the topic's tokens, or at this of the language's.
+_LARGE_IN_TOPIC, _LARGE_IN_LANGUAGE = 0.25, 0.1
 
 
 def topic_rows(
@@ -30,6 +31,8 @@ def topic_rows(
     """`own_counts` are the model's without those that it inherited, and `names` the topics' rows of `lineage/`."""
     languages, counts = model.vocabulary.languages, own_counts[:, : model.topics]
     tokens = model.vocabulary.sum_by_language(counts)
+    if model.posts:  # as scored: the sampler also spreads posts over topics that are none's likeliest
+        tokens = evidence["topic_tokens"].dense(tokens.shape, np.float64)
     translated = translated_words(counts, model.vocabulary.language[: len(counts)], model.translations)
     alignment = Alignment.judge(evidence, tokens, translated, config.alignment)
     verdict = judge_languages(evidence, tokens, model, merged)
@@ -55,14 +58,20 @@ def topic_rows(
         "translated_words": translated,
         "auto_label": automatic_labels(model, topic_words, tokens * discussed, config),
         "languages": [np.compress(own, languages).tolist() for own in discussed.T],
+        "unconfirmed_languages": [np.compress(own, languages).tolist() for own in (_is_large(tokens) & ~discussed).T],
     }
     return pa.table(columns, TOPICS)
 
 
+def _is_large(tokens: np.ndarray) -> np.ndarray:
+    """Bool, as `tokens` is. With few topics any may have a tenth of a language, so it must also be twice its usual."""
+    sizes, of_language = tokens.sum(axis=0), tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1)
+    stands_out = of_language >= np.maximum(_LARGE_IN_LANGUAGE, 2 * sizes / max(sizes.sum(), 1)).clip(max=0.9)
+    return (tokens >= 1) & ((tokens >= _LARGE_IN_TOPIC * sizes) | stands_out)
+
+
 def unconfirmed_languages(topic: Mapping[str, Any]) -> list[str]:
-    """Of a row of `topics/`: those with too large a part in it to hide, though perhaps on another subject."""
-    large = (part["lang"] for part in topic["language_shares"] if part["share"] >= _LARGE_PART)
-    return [lang for lang in large if lang not in topic["languages"]] if "languages" in topic else []
+    return topic.get("unconfirmed_languages", [])
 
 
 def is_shown(topic: Mapping[str, Any], lang: str) -> bool:

@@ -11,6 +11,7 @@ from mtm.runs.run import Run
 from mtm.sampler.inheritance import PreviousTopics
 from mtm.sampler.memory import Memory
 from mtm.sampler.post_sampler import BACKGROUND_SHARE, SIZE_PRIOR
+from mtm.sampler.post_start import starting_topics
 from mtm.sampler.steering import Steering, find_seed_words
 from mtm.stages.corpus import Corpus
 from mtm.stages.sampling import Chain
@@ -23,6 +24,9 @@ def check_room(engine: Engine, corpus: Corpus, config: Config) -> dict[str, int]
     words += len(corpus.translations.table.columns) * (config.translations.prior == "tree")
     links = shards.mixtures * min(config.links.max_per_document, shards.mixtures) * config.links.soft
     needed = Memory.needed(words, config.topics, shards.tokens // shards.count, links // shards.count)
+    if shards.posts:
+        sampled = min(shards.tokens, config.sampler.warm_tokens)
+        needed = needed.with_merging(len(corpus.vocabulary), starting_topics(config.topics), sampled)
     return check_memory(engine, needed, max(shards.count, corpus.posts.parts), config.sampler.check_memory)
 
 
@@ -51,7 +55,10 @@ def start_chain(
     engine: Engine, corpus: Corpus, config: Config, steering: Steering | None, previous: PreviousTopics | None = None
 ) -> Chain:
     sources = [source for source in (previous, steering) if source]
-    return Chain.start(engine, corpus.links, corpus.vocabulary, corpus.translations, config, sources)
+    translations = corpus.translations
+    if steering and corpus.links.shards.posts:
+        translations = translations._replace(merged=steering.merged_into_seeds(translations))
+    return Chain.start(engine, corpus.links, corpus.vocabulary, translations, config, sources)
 
 
 def previous_topics(corpus: Corpus, run: Run) -> PreviousTopics:

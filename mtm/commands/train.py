@@ -4,6 +4,8 @@ import time
 from collections import Counter
 from typing import Any
 
+import numpy as np
+
 from mtm.analysis.report.page import render_report
 from mtm.analysis.summary.periods import MOST_PERIODS, Periods
 from mtm.commands.fitting import check_room, model_of, previous_topics, start_chain, steer
@@ -13,6 +15,7 @@ from mtm.commands.sources import Frame
 from mtm.config import Config
 from mtm.config.layers import chosen_for_mixtures
 from mtm.corpus.sparse_counts import Sums
+from mtm.corpus.vocabulary import POOLED
 from mtm.engine.base import Engine
 from mtm.model.files import write_model
 from mtm.progress import log, sweep_meter
@@ -77,6 +80,7 @@ def _fit_and_score(engine: Engine, corpus: Corpus, labels: Labels, job: Job) -> 
     job.note_scores(tally)
     _note_units(corpus.links.shards, job)
     _note_languages_left_out(tally["lang"], corpus, job)
+    _note_empty_topics(staged, job)
     _note_lineage(statuses, labels, job)
     staged.manifest.update(job.full_manifest())
     with job.progress.stage("report"):
@@ -126,10 +130,23 @@ def _note_units(shards: Shards, job: Job) -> None:
 
 def _note_languages_left_out(posts: dict[str, int], corpus: Corpus, job: Job) -> None:
     left_out = {lang: count for lang, count in posts.items() if lang not in corpus.languages}
-    job.manifest["languages_left_out"] = left_out
+    modelled = {corpus.vocabulary.languages[number] for number in np.unique(corpus.vocabulary.language)}
+    wordless = {lang: posts[lang] for lang in corpus.languages if lang in posts and not {lang, POOLED} & modelled}
+    job.manifest["languages_left_out"] = left_out | wordless
+    for lang, count in wordless.items():
+        job.progress.warn(
+            f"no word of {lang} is common enough to model, so its posts ({count:,}) have no topic of their own"
+        )
     if left_out:
         listed = ", ".join(f"{lang} {count:,}" for lang, count in left_out.items())
         job.progress.warn(f"posts in these languages have no topics: {listed}; to model one, name it in --languages")
+
+
+def _note_empty_topics(staged: Run, job: Job) -> None:
+    shares = staged.table("topics", ["share"])["share"].to_numpy()
+    # With --previous, a subject may just have a quiet night.
+    if (empty := np.count_nonzero(shares == 0)) and not job.previous:
+        job.progress.warn(f"{empty:,} of {len(shares):,} topics have no posts: lower --topics")
 
 
 def _note_lineage(statuses: dict[str, str], labels: Labels, job: Job) -> None:

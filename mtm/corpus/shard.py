@@ -122,11 +122,11 @@ class Shard(NamedTuple):
         )
 
     @classmethod
-    def join(cls, heads: "list[Shard]") -> "Shard":
-        offsets = offsets_of(np.concatenate([np.diff(head.offsets) for head in heads]))
+    def join(cls, shards: "list[Shard]") -> "Shard":
+        offsets = offsets_of(np.concatenate([np.diff(shard.offsets) for shard in shards]))
         names = ("words", "language", "mixed", "continues")
-        columns: dict[str, Any] = {name: np.concatenate([getattr(head, name) for head in heads]) for name in names}
-        return heads[0]._replace(offsets=offsets, **columns)
+        columns: dict[str, Any] = {name: np.concatenate([getattr(shard, name) for shard in shards]) for name in names}
+        return shards[0]._replace(offsets=offsets, **columns)
 
 
 def _same_as_previous(values: np.ndarray) -> np.ndarray:

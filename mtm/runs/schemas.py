@@ -54,6 +54,7 @@ TOPICS = pa.schema(
         ("translated_words", pa.int32()),
         ("auto_label", pa.string()),
         ("languages", pa.list_(pa.string())),
+        ("unconfirmed_languages", pa.list_(pa.string())),
     ]
 )
 TOPIC_WORDS = pa.schema(

@@ -14,7 +14,7 @@ def merge_down(counts: np.ndarray, posts: np.ndarray, topics: int, fixed: int = 
 
     The first `fixed` topics keep their numbers, and so never merge with each other.
     """
-    rows, posts = counts.T.astype(np.float64), posts.astype(np.float64)
+    rows, posts = counts[counts.any(axis=1)].T.astype(np.float64), posts.astype(np.float64)
     weights, sizes = _concept_weights(rows), rows.sum(axis=1)
     vectors = _unit(np.sqrt(rows) * weights)
     sparse = csr_array(vectors)  # BLAS would round otherwise on another processor

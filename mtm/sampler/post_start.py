@@ -16,6 +16,10 @@ from mtm.sampler.start import sample_mixtures
 _EXTRA_PER_TOPIC, _MOST_EXTRA, _MERGING_STEPS = 2, 200, 3
 
 
+def starting_topics(wanted: int) -> int:
+    return wanted + min(_EXTRA_PER_TOPIC * wanted, _MOST_EXTRA)
+
+
 def find_post_topics(warm: WarmUp, anchors: Anchors, concepts: Concepts, post_tokens: int) -> np.ndarray:
     """The sample's counts, merged words by topics.
 
@@ -23,7 +27,7 @@ def find_post_topics(warm: WarmUp, anchors: Anchors, concepts: Concepts, post_to
     The sample's longer documents keep the topics that LDA gave their tokens.
     """
     wanted, seed, sample = warm.hyper.topics, warm.config.seed, warm.sample
-    most = wanted + min(_EXTRA_PER_TOPIC * wanted, _MOST_EXTRA)
+    most = starting_topics(wanted)
     tokens = sample_mixtures(warm._replace(hyper=warm.hyper.with_topics(most), sweeps=warm.sweeps // 2), anchors)
     is_post = np.diff(sample.offsets) <= post_tokens
     in_post, shard = is_post[owners(sample.offsets)], sample.where(is_post)

@@ -10,14 +10,24 @@ from scipy.special import expit
 
 from mtm.config import SeedWords
 from mtm.corpus.shard import Shard
-from mtm.corpus.translations import row_mover
+from mtm.corpus.translations import Translations, row_mover
 from mtm.corpus.vocabulary import Vocabulary
 from mtm.kernels.state import Sparse, owners
 from mtm.sampler.pseudo_counts import Anchors, Guidance, WarmUp, as_tokens, in_topics
 from mtm.text.analyzer import Analyzer
 
 _POST_WORDS = 20  # a longer document's evidence is scaled down to that of this many words
-_FEEDBACK_ROUNDS, _FEEDBACK_WEIGHT = 4, 0.5
+
+
+class Feedback(NamedTuple):
+    """How far the documents about the seed words are followed."""
+
+    rounds: int
+    weight: float
+
+
+# A post with one topic leaves with all its words, so it must be found and held more surely.
+_FOR_MIXTURES, _FOR_POSTS = Feedback(4, 0.5), Feedback(10, 2)
 
 
 class Steering(NamedTuple):
@@ -37,23 +47,34 @@ class Steering(NamedTuple):
             pull[own, seed] = 1
         return cls(pull.clip(max=1) ** 2, counts, np.array(predecessors))
 
+    def merged_into_seeds(self, translations: Translations) -> np.ndarray:
+        """`translations.merged`, but a seed word's translations join it, whatever else they more often mean."""
+        merged = translations.merged.copy()
+        for pull in self.pull.T:
+            for word in np.flatnonzero(pull == 1):
+                own = translations.table.take(np.array([word])).columns
+                merged[own[pull[merged[own]] == 0]] = merged[word]
+        return merged
+
     def anchors(self, warm: WarmUp, anchors: Anchors) -> Anchors:
-        return self.anchor(warm.sample, warm.merged, warm.config.priors.seed_weight)
+        feedback = _FOR_POSTS if warm.has_posts else _FOR_MIXTURES
+        return self.anchor(warm.sample, warm.merged, warm.config.priors.seed_weight, feedback)
 
     def guide(self, warm: WarmUp, anchors: Anchors, found: np.ndarray, so_far: Guidance) -> tuple[np.ndarray, Guidance]:
         seeded = self.choose_topics(found, warm.merged, so_far.origin) if warm.config.previous else anchors.topics
         tokens = as_tokens(in_topics(anchors.counts, seeded, warm.hyper.columns), warm.corpus_tree, warm.config.seed)
         return found, so_far._replace(seeded=seeded, guiding=so_far.guiding.plus(tokens))
 
-    def anchor(self, sample: Shard, merged: np.ndarray, weight: float) -> Anchors:
+    def anchor(self, sample: Shard, merged: np.ndarray, weight: float, feedback: Feedback = _FOR_MIXTURES) -> Anchors:
         """The seed words alone would let a topic drift off, so the words of the documents about them hold it too."""
         ones = np.ones(len(sample.words), np.float32)
         tokens = csr_array((ones, sample.words.copy(), sample.offsets.copy()), (sample.documents, len(merged)))
-        about, sampled = self._documents_about(tokens, merged), len(sample.words) / self.word_counts.sum()
+        about = self._documents_about(tokens, merged, feedback.rounds)
+        sampled = len(sample.words) / self.word_counts.sum()
         inside = tokens.T @ about
         by_chance = np.outer(tokens.sum(axis=0), inside.sum(axis=0, dtype=np.float64) / len(sample.words))
-        feedback = _FEEDBACK_WEIGHT * (inside - by_chance).clip(0) / sampled
-        counts = weight * (self.pull * self.word_counts[:, None] + feedback)
+        excess = feedback.weight * (inside - by_chance).clip(0) / sampled
+        counts = weight * (self.pull * self.word_counts[:, None] + excess)
         warm_counts = self._merge(counts * sampled, merged)
         starts = np.where(about.max(axis=1) > 0.5, about.argmax(axis=1), -1)[owners(sample.offsets)]
         return Anchors(counts.astype(np.float32), warm_counts.astype(np.float32), starts)
@@ -63,13 +84,13 @@ class Steering(NamedTuple):
         strays = (self.pull > 0) & (self.pull[merged] == 0)
         return row_mover(merged, len(merged)) @ (values * ~strays)
 
-    def _documents_about(self, tokens: csr_array, merged: np.ndarray) -> np.ndarray:
+    def _documents_about(self, tokens: csr_array, merged: np.ndarray, rounds: int) -> np.ndarray:
         """(D, seeds), from 0 to 1: those with seed words, and those that naive Bayes then finds to be like them."""
         scaled = tokens.multiply(_POST_WORDS / tokens.sum(axis=1).clip(_POST_WORDS)[:, None]).tocsr()
         by_meaning = (row_mover(merged, len(merged)) @ tokens.T).tocsr()
         about = seeded = (scaled @ self.pull).clip(max=1)
         totals, prior = by_meaning.sum(axis=1)[:, None], np.log(seeded.mean(axis=0).clip(1e-12))
-        for _ in range(_FEEDBACK_ROUNDS):
+        for _ in range(rounds):
             inside = by_meaning @ about
             share = (inside.sum(axis=0, dtype=np.float64) / totals.sum()).clip(1e-12, 1 - 1e-6)
             odds = np.log((inside / share + 1) / ((totals - inside).clip(0) / (1 - share) + 1))

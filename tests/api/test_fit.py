@@ -123,7 +123,7 @@ def test_text_is_escaped_and_remarks_are_shown():
     assert set(re.findall(r"<(\w+)", html)) == {"table", "caption", "tr", "th", "td", "bdi", "em"}
     assert "&lt;img&gt;" in html and "r&amp;b" in html
     assert html.count("not discussed") == 100 and "the 100 largest" in html
-    topic["language_shares"] = [{"lang": "en", "share": 0.6}, {"lang": "es", "share": 0.4}]
+    topic["unconfirmed_languages"] = ["es"]
     topic["words"]["es"] = ["ruido"]
     assert "perhaps another subject" in (html := topics_html([topic], "")) and "ruido" in html
 

@@ -3,6 +3,7 @@ import pytest
 
 from mtm.config import SeedWords, parse_assignment, resolve_config
 from mtm.corpus.shard import Shard
+from mtm.corpus.translations import Translations
 from mtm.errors import UserError
 from mtm.kernels.state import Sparse
 from mtm.sampler.steering import Steering, find_seed_words
@@ -80,3 +81,12 @@ def test_a_seed_keeps_the_topic_of_its_name_or_takes_that_of_its_words():
     counts, origin = np.array([[1, 0, 8], [0, 7, 2]]), np.array([5, -1, 2])
     assert Steering(np.eye(2), None, np.array([-1, -1])).choose_topics(counts, np.arange(2), origin).tolist() == [2, 1]
     assert Steering(np.eye(2), None, np.array([5, -1])).choose_topics(counts, np.arange(2), origin).tolist() == [0, 1]
+
+
+def test_a_seed_words_translation_joins_it_whatever_else_it_means():
+    """Word 2 translates the seed 0 and also word 1, into which it was merged. Word 3 translates word 1 alone."""
+    table = Sparse.of(
+        np.array([0, 1, 1, 2, 2, 3]), np.array([2, 2, 3, 0, 1, 1]), np.array([0.5, 0.5, 1, 1, 0.5, 0.5]), 4
+    )
+    steering = Steering.of([np.array([0])], np.ones(4), table, [-1])
+    assert steering.merged_into_seeds(Translations(table, np.int32([0, 1, 1, 1]))).tolist() == [0, 1, 0, 1]

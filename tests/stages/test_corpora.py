@@ -27,7 +27,8 @@ def test_languages_meet_through_a_pivot_and_weak_ones_are_warned_of(tmp_path):
     assert subjects_of_topics([word for word in words if word["lang"] != "de"]) == [[0], [1], [2]]
     assert len({(word["topic"], word["lang"]) for word in words}) == SUBJECTS * 4
     warned = sorted(" ".join(warning.split()[:4]) for warning in manifest(run)["warnings"])
-    assert warned == ["de has few posts", "de has no dictionary:", "it has few posts", "it has no dictionary:"]
+    weak = ["de has few posts", "de has no dictionary:", "it has few posts", "it has no dictionary:"]
+    assert warned == [*weak, "no word of it"] and manifest(run)["languages_left_out"] == {"it": 1}
     assert by_id(run, "doc_topics")["it"]["status"] == "no_words"
 
 

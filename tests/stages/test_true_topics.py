@@ -120,6 +120,27 @@ def test_a_small_language_with_no_dictionary_gets_its_own_topic_and_a_tiny_one_i
     assert "no topics: de 4" in (run / "report.html").read_text(encoding="utf-8")
 
 
+def test_a_small_language_inside_a_large_topic_is_shown_but_not_confirmed(tmp_path):
+    """With no topic to spare, French joins a larger subject, of which it is under a tenth."""
+    run = train(tmp_path, corpus(en=(1000, 1000), es=(500, 500), fr=(0, 0, 110)), topics=2)
+    [topic] = [topic for topic in rows(run, "topics") if topic["unconfirmed_languages"]]
+    assert (topic["languages"], topic["unconfirmed_languages"]) == (["en", "es"], ["fr"])
+    assert {post["topic"] for post in rows(run, "typical_posts") if post["lang"] == "fr"} == {topic["topic"]}
+    assert "perhaps another subject: joueur" in succeed("topics", "--run", run).out
+
+
+def test_a_lone_topic_may_be_shared(tmp_path):
+    assert languages(train(tmp_path, corpus(en=(100,), es=(100,)), topics=1)) == [(WEATHER, ["en", "es"])]
+
+
+def test_a_topic_with_no_posts_has_no_share_and_is_warned_of(tmp_path):
+    run = train(tmp_path, corpus(en=(10, 10, 10), es=(10, 10, 10)), topics=100)
+    used = {post["top_topic"] for post in rows(run, "doc_topics")}
+    empty = [topic for topic in rows(run, "topics") if topic["topic"] not in used]
+    assert all((topic["share"], topic["languages"], topic["unconfirmed_languages"]) == (0, [], []) for topic in empty)
+    assert f"{len(empty)} of 100 topics have no posts: lower --topics" in manifest(run)["warnings"]
+
+
 def test_a_top_word_has_the_spelling_and_the_count_of_its_topic(tmp_path):
     """Both spellings have the stem `part`."""
     posts = corpus(en=(100, 100, 100), es=(300, 100, 100))

@@ -46,9 +46,12 @@ def overlap_with_main(
     in_languages = (spoken == number for number in range(languages))
     tables = [csr_array((documents[own], (concept[own], topic[own])), shape) for own in in_languages]
     everywhere, excess = np.bincount(concept, documents, len(merged)), []
+    # Nothing stands out in a topic that is most of the corpus, so its words are compared as they are.
+    is_minor = 2 * np.bincount(topic, documents, len(main)) <= everywhere.sum()
     is_used = [table.sum(axis=1) > 0 for table in tables]
     for table in map(csr_array.tocoo, tables):
-        above = table.data / table.sum(axis=0)[table.col] - everywhere[table.row] / everywhere.sum()
+        usual = everywhere[table.row] / everywhere.sum() * is_minor[table.col]
+        above = table.data / table.sum(axis=0)[table.col] - usual
         deviation = np.sqrt(everywhere[table.row] + _RARE_WORD_DOCUMENTS)
         excess.append(csr_array((above.clip(0) / deviation, (table.row, table.col)), shape))
     cosine, compared, key_words = np.zeros((3, languages, len(main)))

@@ -138,7 +138,8 @@ def measure(tmp_path):
         "en": one_topic_each(3, *enumerate(["cat", "rain", "bread"])),
         "es": one_topic_each(3, *enumerate(["gato", "pan", "lluvia"])),
     }
-    topics = {"topic": [0, 1, 2], "aligned": [True, True, False], "agreement": [0.5, 0.3, 0.0]}
+    topics = {"topic": [0, 1, 2], "aligned": [True, False, False], "agreement": [0.5, 0.3, 0.0]}
+    topics |= {"agreeing_bridges": [0, 9, 9], "balance": [1, 1, 1]}  # so the second is paired by its bridges alone
     run, parser = write_run(tmp_path / "run", model_of(counts), topics=topics), flags.Parser()
     flags.add_setting_flags(parser)
     flags.add_dictionary_flag(parser)

@@ -69,7 +69,7 @@ def test_many_topics_in_six_languages_fit_in_ten_megabytes(eventful, tmp_path):
         write_part(Location.of(tmp_path), name, part, pa.table(whole | columns, TABLES[name]))
 
     days = np.tile(np.arange(400).astype("datetime64[D]").astype("datetime64[us]"), lists)
-    shared = {"aligned": True, "languages": LANGUAGES, "language_shares": shares}
+    shared = {"aligned": True, "languages": LANGUAGES, "unconfirmed_languages": [], "language_shares": shares}
     write("topics", named, share=1 / 7, auto_label=", ".join(words[:3]), **shared)
     used = topic_words_of(model)
     write("topic_words", {name: used[name] for name in used.column_names} | {"count": used["count"].to_numpy() * 10**4})

@@ -1,14 +1,15 @@
 """A run's word lists in two languages, and which it pairs: by `aligned`, or by the baseline of Peng et al. for LDA."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.dataset as ds
 from scipy.special import rel_entr
 from sklearn.metrics.pairwise import cosine_similarity
 
+from mtm.analysis.alignment import MIN_AGREEING, MIN_AGREEMENT, MIN_BALANCE
 from mtm.analysis.evaluate.switching.posts import Document, batches, documents
 from mtm.errors import UserError
 from mtm.model.fitted import Model
@@ -41,9 +42,15 @@ def pair_topics(run: Run, languages: tuple[str, str]) -> Pairing:
     if model.vocabulary.pooled:
         return _baseline(model, _training_texts(run), languages)
     topics = run.table("topics").sort_by([("agreement", "descending"), ("topic", "ascending")])
-    aligned = topics.filter(topics["aligned"])["topic"].to_pylist()
+    aligned = [topic["topic"] for topic in topics.to_pylist() if topic["aligned"] or _is_bridged(topic)]
     first, second = (_word_lists(model, lang) for lang in languages)
     return Pairing(first, second, [(topic, topic) for topic in aligned])
+
+
+def _is_bridged(topic: Mapping[str, Any]) -> bool:
+    """Its lists go together in mixed posts, though one language may be no more than a few words in the other's."""
+    is_certain = topic["agreement"] >= MIN_AGREEMENT and topic["agreeing_bridges"] >= MIN_AGREEING
+    return is_certain and topic["balance"] >= MIN_BALANCE
 
 
 def topic_languages(phi: np.ndarray, word_counts: np.ndarray) -> np.ndarray:
