@@ -1,31 +1,26 @@
 """`mtm train`, and the estimator's `fit`."""
 
 import time
-from collections import Counter
 from typing import Any
-
-import numpy as np
 
 from mtm.analysis.report.page import render_report
 from mtm.analysis.summary.periods import MOST_PERIODS, Periods
+from mtm.commands import train_notes
 from mtm.commands.fitting import check_room, model_of, previous_topics, start_chain, steer
 from mtm.commands.job import Job
 from mtm.commands.result_tables import ResultTables
 from mtm.commands.sources import Frame
 from mtm.config import Config
-from mtm.config.layers import chosen_for_mixtures
 from mtm.corpus.sparse_counts import Sums
-from mtm.corpus.vocabulary import POOLED
 from mtm.engine.base import Engine
 from mtm.model.files import write_model
-from mtm.progress import log, sweep_meter
+from mtm.progress import sweep_meter
 from mtm.read.labels import Labels, read_label_files
 from mtm.runs.folder import MODEL, REPORT
 from mtm.runs.run import Run
 from mtm.sampler.inheritance import PreviousTopics
 from mtm.stages.corpus import Corpus, prepare_corpus
 from mtm.stages.sampling import Chain
-from mtm.stages.shards import Shards
 
 _WORK_PER_CHECKPOINT = 50  # a round's end is not saved until sampling has taken this many times the last saving
 
@@ -78,10 +73,11 @@ def _fit_and_score(engine: Engine, corpus: Corpus, labels: Labels, job: Job) -> 
     job.config = config.model_copy(update={"sweeps": chain.state.schedule.sweeps})
     job.note_corpus(corpus, *bridges["links"].dense((2,), int).tolist())
     job.note_scores(tally)
-    _note_units(corpus.links.shards, job)
-    _note_languages_left_out(tally["lang"], corpus, job)
-    _note_empty_topics(staged, job)
-    _note_lineage(statuses, labels, job)
+    train_notes.note_units(corpus.links.shards, job)
+    train_notes.note_languages_left_out(tally["lang"], corpus, job)
+    train_notes.note_small_dictionaries(staged, corpus, job)
+    train_notes.note_empty_topics(staged, job)
+    train_notes.note_lineage(statuses, labels, job)
     staged.manifest.update(job.full_manifest())
     with job.progress.stage("report"):
         _write_report(staged, job)
@@ -116,50 +112,3 @@ def _stage_model(chain: Chain, corpus: Corpus, job: Job) -> tuple[dict[str, str]
     """Write the model and the links. Returns its checksums, and the evidence of the documents that bridge languages."""
     bridges = chain.finish(job.output.staged)
     return write_model(model_of(chain, corpus, job.config), job.output.staged / MODEL), bridges
-
-
-def _note_units(shards: Shards, job: Job) -> None:
-    kind = "mixtures" if not shards.posts else "both" if shards.mixtures else "one_topic"
-    job.manifest["document_model"] = {"kind": kind, "one_topic": shards.posts, "mixtures": shards.mixtures}
-    log.info(f"{shards.posts:,} documents have one topic, and {shards.mixtures:,} mix topics")
-    if not shards.mixtures and (unused := chosen_for_mixtures(job.config)):
-        job.progress.warn(
-            f"every post has one topic, so {', '.join(unused)} had no effect: use --model joint, or drop it"
-        )
-
-
-def _note_languages_left_out(posts: dict[str, int], corpus: Corpus, job: Job) -> None:
-    left_out = {lang: count for lang, count in posts.items() if lang not in corpus.languages}
-    modelled = {corpus.vocabulary.languages[number] for number in np.unique(corpus.vocabulary.language)}
-    wordless = {lang: posts[lang] for lang in corpus.languages if lang in posts and not {lang, POOLED} & modelled}
-    job.manifest["languages_left_out"] = left_out | wordless
-    for lang, count in wordless.items():
-        job.progress.warn(
-            f"no word of {lang} is common enough to model, so its posts ({count:,}) have no topic of their own"
-        )
-    if left_out:
-        listed = ", ".join(f"{lang} {count:,}" for lang, count in left_out.items())
-        job.progress.warn(f"posts in these languages have no topics: {listed}; to model one, name it in --languages")
-
-
-def _note_empty_topics(staged: Run, job: Job) -> None:
-    shares = staged.table("topics", ["share"])["share"].to_numpy()
-    # With --previous, a subject may just have a quiet night.
-    if (empty := np.count_nonzero(shares == 0)) and not job.previous:
-        job.progress.warn(f"{empty:,} of {len(shares):,} topics have no posts: lower --topics")
-
-
-def _note_lineage(statuses: dict[str, str], labels: Labels, job: Job) -> None:
-    counts, previous = Counter(statuses.values()), job.previous
-    job.manifest["topics_by_status"] = {status: counts[status] for status in ("continued", "new", "retired")}
-    job.manifest["previous"] = previous and {
-        "path": str(previous.folder),
-        "identity": previous.identity,
-        "generation": previous.generation,
-    }
-    if previous:
-        log.info("topics: %s", ", ".join(f"{n} {name}" for name, n in job.manifest["topics_by_status"].items()))
-    if previous and not counts["continued"]:
-        job.progress.warn("no topic of the previous run goes on: check that its languages and text settings match")
-    if unknown := sorted(labels.keys() - statuses.keys()):
-        job.progress.warn(f"{len(unknown):,} labels name no topic of this run or the previous, such as {unknown[0]}")

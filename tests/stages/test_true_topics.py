@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tests import planted
 from tests.commands import by_id, manifest, rows, succeed
 from tests.planted import write_posts
 from tests.realistic import SUBJECT_OF, WORDS, write_dictionary
@@ -127,6 +128,13 @@ def test_a_small_language_inside_a_large_topic_is_shown_but_not_confirmed(tmp_pa
     assert (topic["languages"], topic["unconfirmed_languages"]) == (["en", "es"], ["fr"])
     assert {post["topic"] for post in rows(run, "typical_posts") if post["lang"] == "fr"} == {topic["topic"]}
     assert "perhaps another subject: joueur" in succeed("topics", "--run", run).out
+
+
+@pytest.mark.parametrize("dictionary, warned", [(planted.write_dictionary, True), (write_dictionary, False)])
+def test_a_small_dictionary_is_warned_of(tmp_path, dictionary, warned):
+    posts = write_posts(tmp_path, corpus(**UNEVEN))
+    outcome = succeed("train", *posts, *dictionary(tmp_path), "--topics", 3, "--output", tmp_path / "run")
+    assert ("may get a topic in each language" in outcome.err) == warned
 
 
 def test_a_lone_topic_may_be_shared(tmp_path):

@@ -1,0 +1,71 @@
+"""What `mtm train` records in `run.json`, and warns of, once it has its results."""
+
+from collections import Counter
+
+import numpy as np
+
+from mtm.commands.job import Job
+from mtm.config.layers import chosen_for_mixtures
+from mtm.corpus.vocabulary import POOLED
+from mtm.progress import log
+from mtm.read.labels import Labels
+from mtm.runs.run import Run
+from mtm.stages.corpus import Corpus
+from mtm.stages.shards import Shards
+
+_ENOUGH_COVERAGE = 0.7  # of a language's tokens; with less, one-topic posts tend to group by language
+
+
+def note_units(shards: Shards, job: Job) -> None:
+    kind = "mixtures" if not shards.posts else "both" if shards.mixtures else "one_topic"
+    job.manifest["document_model"] = {"kind": kind, "one_topic": shards.posts, "mixtures": shards.mixtures}
+    log.info(f"{shards.posts:,} documents have one topic, and {shards.mixtures:,} mix topics")
+    if not shards.mixtures and (unused := chosen_for_mixtures(job.config)):
+        job.progress.warn(
+            f"every post has one topic, so {', '.join(unused)} had no effect: use --model joint, or drop it"
+        )
+
+
+def note_languages_left_out(posts: dict[str, int], corpus: Corpus, job: Job) -> None:
+    left_out = {lang: count for lang, count in posts.items() if lang not in corpus.languages}
+    modelled = {corpus.vocabulary.languages[number] for number in np.unique(corpus.vocabulary.language)}
+    wordless = {lang: posts[lang] for lang in corpus.languages if lang in posts and not {lang, POOLED} & modelled}
+    job.manifest["languages_left_out"] = left_out | wordless
+    for lang, count in wordless.items():
+        job.progress.warn(
+            f"no word of {lang} is common enough to model, so its posts ({count:,}) have no topic of their own"
+        )
+    if left_out:
+        listed = ", ".join(f"{lang} {count:,}" for lang, count in left_out.items())
+        job.progress.warn(f"posts in these languages have no topics: {listed}; to model one, name it in --languages")
+
+
+def note_small_dictionaries(staged: Run, corpus: Corpus, job: Job) -> None:
+    covered = {lang: own["coverage"]["tokens"] for lang, own in job.manifest["languages"].items() if own["coverage"]}
+    low = ", ".join(f"{share:.0%} of {lang}" for lang, share in covered.items() if share < _ENOUGH_COVERAGE)
+    if low and corpus.links.shards.posts and not all(staged.table("topics", ["aligned"])["aligned"].to_pylist()):
+        cause = f"the dictionaries cover only {low} tokens"
+        job.progress.warn(f"{cause}, so one subject may get a topic in each language: add a larger dictionary")
+
+
+def note_empty_topics(staged: Run, job: Job) -> None:
+    shares = staged.table("topics", ["share"])["share"].to_numpy()
+    # With --previous, a subject may just have a quiet night.
+    if (empty := np.count_nonzero(shares == 0)) and not job.previous:
+        job.progress.warn(f"{empty:,} of {len(shares):,} topics have no posts: lower --topics")
+
+
+def note_lineage(statuses: dict[str, str], labels: Labels, job: Job) -> None:
+    counts, previous = Counter(statuses.values()), job.previous
+    job.manifest["topics_by_status"] = {status: counts[status] for status in ("continued", "new", "retired")}
+    job.manifest["previous"] = previous and {
+        "path": str(previous.folder),
+        "identity": previous.identity,
+        "generation": previous.generation,
+    }
+    if previous:
+        log.info("topics: %s", ", ".join(f"{n} {name}" for name, n in job.manifest["topics_by_status"].items()))
+    if previous and not counts["continued"]:
+        job.progress.warn("no topic of the previous run goes on: check that its languages and text settings match")
+    if unknown := sorted(labels.keys() - statuses.keys()):
+        job.progress.warn(f"{len(unknown):,} labels name no topic of this run or the previous, such as {unknown[0]}")
