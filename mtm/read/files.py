@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
+from typing import Literal
 from urllib.parse import unquote
 
 from pyarrow import fs
@@ -43,18 +45,22 @@ class InputFile:
         return {key: unquote(value) for key, _, value in folders if value and value != "__HIVE_DEFAULT_PARTITION__"}
 
 
-def find_files(inputs: Sequence[str]) -> list[InputFile]:
-    """Every data file that the inputs name, sorted and without repeats."""
+Wanted = Literal["all", "some", "none"]
+FolderFilter = Callable[[InputFile], Wanted]  # which of a folder's files, given one that would lie directly in it
+
+
+def find_files(inputs: Sequence[str], wanted: FolderFilter = lambda _: "all") -> list[InputFile]:
+    """Every data file that the inputs name, sorted and without repeats. Unwanted folders are not even listed."""
     if not inputs:
         raise UserError("no input; give a file, folder, glob or URI with --input")
     found: dict[str, InputFile] = {}
     for pattern in inputs:
         with reading(pattern, verb="list"):
-            found |= {file.name: file for file in _expand(pattern)}
+            found |= {file.name: file for file in _expand(pattern, wanted)}
     return [found[name] for name in sorted(found)]
 
 
-def _expand(pattern: str) -> list[InputFile]:
+def _expand(pattern: str, wanted: FolderFilter) -> list[InputFile]:
     if not pattern:
         raise UserError("an input path is empty; give a file, folder, glob or URI")
     base, wildcards = _split_glob(pattern)
@@ -69,20 +75,23 @@ def _expand(pattern: str) -> list[InputFile]:
         matches = list(_glob(base, wildcards)) if base.is_folder() else []
     else:
         raise UserError(f"{pattern} does not exist; check the path")
-    infos = [info for match in matches for info in _files_under(filesystem, match)]
-    if not infos:
+    file_at = partial(_input_file, base, _uri_prefix(pattern, base))
+    files, skipped = [], False
+    for match in matches:
+        choice = wanted(file_at(f"{match.path}/")) if match.type == fs.FileType.Directory else "all"
+        if choice == "all":
+            files += [file_at(info.path, info.size, info.mtime_ns) for info in _files_under(filesystem, match)]
+        elif choice == "some":
+            matches += filter(_is_data, filesystem.get_file_info(fs.FileSelector(match.path)))
+        skipped |= choice == "none"
+    if not files and not skipped:
         raise UserError(f"no data files {'match' if wildcards else 'in'} {pattern}; check the path")
-    prefix = _uri_prefix(pattern, base)
-    return [
-        InputFile(
-            valid_unicode(prefix + info.path),
-            Location(filesystem, info.path),
-            info.size,
-            info.mtime_ns,
-            posixpath.dirname(info.path[len(base.path) :]),
-        )
-        for info in infos
-    ]
+    return files
+
+
+def _input_file(base: Location, prefix: str, path: str, size: int = 0, modified: int | None = None) -> InputFile:
+    location, folders = Location(base.filesystem, path), posixpath.dirname(path[len(base.path) :])
+    return InputFile(valid_unicode(prefix + path), location, size, modified, folders)
 
 
 def _split_glob(pattern: str) -> tuple[Location, list[str]]:

@@ -12,7 +12,7 @@ from mtm.logs import log
 from mtm.read.columns import Columns, table_columns
 from mtm.read.detect import find_layout
 from mtm.read.fields import column_names
-from mtm.read.files import InputFile, find_files
+from mtm.read.files import InputFile, Wanted, find_files
 from mtm.read.layout import Layout
 from mtm.read.parquet_files import is_parquet, row_group_ranges
 from mtm.read.posts import PostBuilder
@@ -54,13 +54,21 @@ def split_files(files: list[InputFile], settings: InputSettings) -> list[Split]:
 
 
 def files_in_window(inputs: Sequence[str], settings: InputSettings) -> list[InputFile]:
-    files, window = find_files(inputs), Window.of(settings)
-    wanted = [file for file in files if not window or window.may_hold(file)]
-    if not wanted:
-        raise UserError(f"every input file is in a folder dated outside --since and --until, such as {files[0].name}")
-    if len(wanted) < len(files):
-        log.info(f"{len(files) - len(wanted):,} files are in folders dated outside the window, and are not read")
-    return wanted
+    if not (window := Window.of(settings)):
+        return find_files(inputs)
+    outside: list[str] = []
+
+    def wanted(file: InputFile) -> Wanted:
+        if (choice := window.in_folder_of(file)) == "none":
+            outside.append(file.name)
+        return choice
+
+    files = [file for file in find_files(inputs, wanted) if wanted(file) != "none"]
+    if not files:
+        raise UserError(f"every input file is in a folder dated outside --since and --until, such as {min(outside)}")
+    if outside:
+        log.info(f"{len(outside):,} folders or files are dated outside the window, and are not read")
+    return files
 
 
 def read_split(split: Split, settings: InputSettings) -> Iterator[Post | Reject]:

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from dateutil.relativedelta import relativedelta
 
 from mtm.config.input import InputSettings
-from mtm.read.files import InputFile
+from mtm.read.files import InputFile, Wanted
 from mtm.read.records import Post, Reject
 
 OUTSIDE = "outside the time window"  # the reason of a record whose `position` is the number of such posts
@@ -38,10 +38,15 @@ class Window:
         period = self._period(file)
         return not period or (period[0] < self.until and self.since < period[1])
 
+    def in_folder_of(self, file: InputFile) -> Wanted:
+        period = self._period(file)
+        if period and self.since <= period[0] and period[1] <= self.until:
+            return "all"
+        return "some" if self.may_hold(file) else "none"
+
     def select(self, records: Iterable[Post | Reject], file: InputFile) -> Iterator[Post | Reject]:
         """The records without the posts outside the window, whose number follows as an OUTSIDE record."""
-        period, outside = self._period(file), 0
-        all_inside = period and self.since <= period[0] and period[1] <= self.until
+        all_inside, outside = self.in_folder_of(file) == "all", 0
         for record in records:
             if isinstance(record, Reject):
                 yield record

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from pyarrow import fs
 
+from mtm import storage
 from mtm.config import resolve_config
 from mtm.read.splits import files_in_window
 from tests.commands import refusal, succeed, write_jsonl
@@ -39,6 +41,23 @@ def test_only_folders_dated_outside_are_pruned(tmp_path, folder, is_read):
     for file in (top / folder / "posts.jsonl", top / "loose.jsonl"):
         write_jsonl(file, [{"text": "rain"}])
     assert len(files_in_window([str(top)], resolve_config(DAY).input)) == 1 + is_read
+
+
+@pytest.mark.parametrize("layout", ["date={}-{:02}-{:02}", "lang=en/year={}/month={}/day={}", "{}/{:02}/{:02}"])
+def test_an_archive_is_not_listed_outside_the_window(tmp_path, monkeypatch, layout):
+    for day in [(2023, 1, 31), (2024, 1, 30), (2024, 1, 31), (2024, 2, 1)]:
+        write_jsonl(tmp_path / layout.format(*day) / "part/posts.jsonl", [{"text": "rain"}])
+    listed = []
+
+    class Watched(fs.LocalFileSystem):
+        def get_file_info(self, what):
+            found = super().get_file_info(what)
+            listed.extend(info.path for info in (found if isinstance(found, list) else []) if info.is_file)
+            return found
+
+    monkeypatch.setattr(storage, "resolve", lambda path: (Watched(), path))
+    [file] = files_in_window([str(tmp_path)], resolve_config(DAY).input)
+    assert listed == [file.name] == [str(tmp_path / layout.format(2024, 1, 31) / "part/posts.jsonl")]
 
 
 def test_the_window_includes_its_start_and_counts_what_it_leaves_out(tmp_path):
