@@ -62,7 +62,8 @@ def train(folder: Path) -> None:
         if run.lines[-1]["message"] == "sample ...":  # mtm never changes a file in place, so links will do
             shutil.copytree(run.output, folder / "copy", copy_function=os.link, ignore=shutil.ignore_patterns(".*"))
             sizes = {part.name: _megabytes(part) for part in (folder / "copy/_mtm_work").glob("rounds/*/*")}
-            sizes |= {name: _megabytes(folder / "copy/_mtm_work" / name) for name in ("shards", "links")}
+            stored = (folder / "copy/_mtm_work" / name for name in ("shards", "links"))
+            sizes |= {part.name: _megabytes(part) for part in stored if part.exists()}
             print("megabytes that a round reads:", sizes)
 
     small = watch([*job("train", folder, 300_000), "--topics", 100], folder / "small")
@@ -79,7 +80,7 @@ def _megabytes(path: Path) -> int:
 
 
 def long(folder: Path, sweeps: int) -> None:
-    flags = [*job("train", folder, 50_000), "--shards", 2, "--sweeps", sweeps, "--resume"]
+    flags = [*job("train", folder, 50_000), "--model", "joint", "--shards", 2, "--sweeps", sweeps, "--resume"]
     whole, rows = watch(flags, folder / "whole"), []
     for first in range(0, sweeps, sweeps // 5):
         within = range(first + 1, first + sweeps // 5)
