@@ -99,7 +99,7 @@ def test_a_storage_failure_is_not_taken_for_damage():
             return super().readinto(memoryview(buffer)[:20])
 
     with pytest.raises(OSError, match="connection reset"):
-        Content(StoredFile(Failing(gzip.compress(numbered(0, 100))), "posts")).readall()
+        Content(StoredFile(Failing(gzip.compress(numbered(0, 100))), "posts"), 2**16).readall()
 
 
 def test_bad_lines_cost_themselves_and_odd_text_is_kept(read):
