@@ -63,7 +63,7 @@ def _check_flags(args: argparse.Namespace, config: Config) -> None:
         raise UserError("--compare needs a measure: add --perplexity, --alignment or --export-task")
     if args.word_languages and not config.input.token_tags_column:
         raise UserError("--word-languages needs gold tags: name their column with --token-tags-column")
-    if args.alignment and not config.dictionaries:
+    if args.alignment and not config.dictionary_sources:
         raise UserError("--alignment needs a dictionary that training did not see: add --dictionary en-es=PATH")
     if args.language_pair and not args.export_task:
         raise UserError("--language-pair is for --export-task: add that, or drop it")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from mtm.config import MODELS, PRESETS, Config, flatten, parse_assignment, resolve_config
+from mtm.config.root import language_codes
 from mtm.engine.choice import ENGINES
 from mtm.errors import UserError
 from mtm.read.config_files import read_toml
@@ -70,8 +71,8 @@ def add_setting_flags(parser: Parser) -> None:
         _key(group, f"--{name}-column", f"input.{name.replace('-', '_')}_column", about, metavar="NAME")
 
 
-def add_folder_flags(parser: Parser) -> None:
-    _key(parser, "--output", "output", "the folder to write", metavar="DIR")
+def add_folder_flags(parser: Parser, output: str = "the folder to write", metavar: str = "DIR") -> None:
+    _key(parser, "--output", "output", output, metavar=metavar)
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier output of mtm")
     add_log_flag(parser)
     about = "what runs the job; auto: Spark under spark-submit, with --master or past 1 GiB of input, otherwise local"
@@ -90,20 +91,24 @@ def add_log_flag(parser: Parser) -> None:
     parser.add_argument("--log-format", choices=("text", "json"), default="text", help="of standard error")
 
 
-def add_languages_flag(parser: Parser) -> None:
-    _key(parser, "--languages", "languages", "default: those with enough posts", metavar="en,es")
+def add_languages_flag(parser: Parser, about: str = "default: those with enough posts") -> None:
+    _key(parser, "--languages", "languages", about, metavar="en,es")
 
 
-def add_dictionary_flag(parser: Any) -> None:
-    _key(parser, "--dictionary", "dictionaries", "may be repeated", action="append", metavar="en-es=PATH")
+def add_dictionary_flag(parser: Any, about: str = "may be repeated") -> None:
+    _key(parser, "--dictionary", "dictionaries", about, action="append", metavar="en-es=PATH")
+
+
+def add_phrases_flag(parser: Parser) -> None:
+    _key(parser, "--phrases", "phrases.find", "model phrases such as 'new york' as one word", action="store_true")
 
 
 def add_corpus_flags(parser: Parser) -> None:
     add_languages_flag(parser)
-    add_dictionary_flag(parser)
+    add_dictionary_flag(parser, "a file, or auto to pair the posts' own words with an encoder; may be repeated")
     _key(parser, "--model", "model", f"{', '.join(MODELS)} (the default)", metavar="NAME")
     _key(parser, "--preset", "preset", f"a paper's own settings: {' or '.join(PRESETS)}", metavar="NAME")
-    _key(parser, "--phrases", "phrases.find", "model phrases such as 'new york' as one word", action="store_true")
+    add_phrases_flag(parser)
     _key(parser, "--shards", "shards", "default: by the size of the corpus", metavar="N")
 
 
@@ -146,6 +151,11 @@ def given_settings(args: argparse.Namespace) -> dict[str, Any]:
 
 def config_from(args: argparse.Namespace, defaults: Mapping[str, Any] | None = None) -> Config:
     return resolve_config(defaults or {}, _file_settings(args), given_settings(args))
+
+
+def languages_in_order(args: argparse.Namespace) -> list[str]:
+    """As the user wrote them. The configuration sorts them."""
+    return language_codes((_file_settings(args) | given_settings(args))["languages"])
 
 
 def names_table(args: argparse.Namespace) -> bool:

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mtm.cli import evaluate, flags, reading_runs, tune
+from mtm.cli import dictionary, evaluate, flags, reading_runs, tune
 from mtm.cli.submitted import submitted_session
 from mtm.config import Config, flatten
 from mtm.errors import Busy, UserError, is_refusal, mistake_in, storage_error_in
@@ -95,6 +95,7 @@ def build_parser() -> flags.Parser:
     tuning = (flags.add_input_flags, flags.add_corpus_flags, tune.add_flags)
     command("tune", "compare several numbers of topics on a sample", tune.tune, *tuning)
     command("link", "link similar documents across languages", _link, *job, flags.add_corpus_flags)
+    command("dictionary", "pair the posts' own words across languages", dictionary.dictionary, dictionary.add_flags)
     reading = (flags.add_input_flags, flags.add_languages_flag)
     preview = command("preview", "show how posts are read and split into words, without Spark", _preview, *reading)
     preview.add_argument("--all", action="store_true", help="every post, not only the first few")

@@ -7,7 +7,7 @@ from mtm.config import Config
 from mtm.errors import UserError
 from mtm.runs.folder import MODEL, read_manifest
 from mtm.runs.run import Run
-from mtm.stages.corpus import read_posts
+from mtm.stages.corpus_words import read_posts
 from mtm.stages.scoring import score_posts
 from mtm.storage import Location
 

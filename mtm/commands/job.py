@@ -11,9 +11,12 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from mtm.commands.sources import Frame, Source, source_of
-from mtm.config import Config
+from mtm.config import AUTO, Config
 from mtm.corpus.coverage import Dictionary
 from mtm.corpus.dictionary_cache import load_dictionary
+from mtm.corpus.languages import warn_of_missing_bridges
+from mtm.encoder.model_files import ModelFiles
+from mtm.encoder.word_vectors import WordVectors
 from mtm.engine.base import Engine, Rows
 from mtm.engine.memory import check_workers_can_start
 from mtm.errors import NoRoom, UserError, mistake_in
@@ -23,13 +26,14 @@ from mtm.read.files import find_files
 from mtm.read.records import Reject, to_batches
 from mtm.runs.checkpoints import Result
 from mtm.runs.fingerprint import Fingerprint, stamps
-from mtm.runs.folder import MANIFEST, part_writer, read_manifest
+from mtm.runs.folder import MANIFEST, WORD_PAIRS, WORD_VECTORS, part_writer, read_manifest
 from mtm.runs.output import Action, Output
 from mtm.runs.post_tables import posts_schema
 from mtm.runs.run import Run
 from mtm.runs.schemas import FORMAT_VERSION
-from mtm.stages.corpus import Corpus
+from mtm.stages.corpus import Corpus, prepare_corpus
 from mtm.stages.posts import StoredPosts, reject_rows
+from mtm.stages.word_pairs import WordPairing
 from mtm.storage import Location, without_credentials
 
 _PREVIOUS = "the previous run"
@@ -45,6 +49,7 @@ class Job:
     fingerprint: Fingerprint
     action: Action
     previous: Run | None = None
+    pairing: WordPairing | None = None
     engine: Engine = field(init=False)  # while it is running
     progress: Progress = field(default_factory=Progress)
     manifest: dict[str, Any] = field(default_factory=dict)
@@ -75,6 +80,7 @@ class Job:
         posts_schema(config)
         config = config.model_copy(update={"text": inline_stop_words(config.text)})
         assert config.output
+        _check_dictionaries_outlive(config)
         source = source_of(config, frame, engine, master, f"mtm {command}")
         with ExitStack() as unless_it_runs:
             unless_it_runs.callback(source.close)
@@ -93,7 +99,12 @@ class Job:
     def _compared_with(cls, output: Output, command: str, config: Config, source: Source, run: Run | None) -> "Job":
         """The job, with the action that suits what the output holds already."""
         previous = Run.open(config.previous, "--previous") if config.previous and command == "train" else None
-        fingerprint = Fingerprint.of(command, config, _sources(command, config, source, run or previous))
+        sources, pairing = _sources(command, config, source, run or previous), None
+        if config.pairs_words and command != "infer":
+            encoder = ModelFiles.find(config.translations.encoder)
+            sources["the encoder of --dictionary auto"] = [encoder.revision]
+            pairing = WordPairing(WordVectors(encoder, previous and previous.folder / WORD_PAIRS / WORD_VECTORS))
+        fingerprint = Fingerprint.of(command, config, sources)
         as_finished = None
         if previous:
             previous.topics()  # better to miss them now than after sampling
@@ -103,7 +114,11 @@ class Job:
                 sources=fingerprint.sources | {_PREVIOUS: [previous.manifest["previous"]["identity"]]}
             )
         action = output.action_for(fingerprint, as_finished)
-        return cls(command, config, output, source, fingerprint, action, previous)
+        return cls(command, config, output, source, fingerprint, action, previous, pairing)
+
+    def prepare_corpus(self, records: Rows, parts: int) -> Corpus:
+        how = (self._dictionaries, self.config, self.output, self.progress, self.pairing)
+        return prepare_corpus(self.engine, records, parts, *how)
 
     def describe(self) -> dict[str, Any]:
         """What a dry run prints."""
@@ -141,6 +156,9 @@ class Job:
                 else:
                     dictionaries.append(dictionary)
                     self._dictionary_rejects += rejects
+        if AUTO in config.dictionaries and not config.uses_translations:
+            self.progress.warn(f"{config.model} uses no dictionary, so --dictionary auto is ignored")
+        warn_of_missing_bridges(config.languages, dictionaries, config, self.progress)
         if rejects := self._dictionary_rejects:
             self.progress.warn(f"{len(rejects):,} dictionary lines are in rejected/, such as {rejects[0]}")
         return dictionaries
@@ -219,6 +237,7 @@ class Job:
         shards = corpus.links.shards
         self.config = self.config.model_copy(update={"shards": shards.count})
         self.manifest |= {"languages": corpus.languages, "link_search": corpus.links.search}
+        self.manifest["word_pairs"] = corpus.paired
         self.manifest["counts"] |= {
             "near_copies": corpus.near_copies,
             "tokens": shards.tokens,
@@ -228,6 +247,15 @@ class Job:
             "unlinked_documents": unlinked,
             "rejected_dictionary_lines": len(self._dictionary_rejects),
         }
+
+
+def _check_dictionaries_outlive(config: Config) -> None:
+    """Publishing replaces `word_pairs/`, and a person's edits with it."""
+    assert config.output
+    replaced = Location.of(config.output) / WORD_PAIRS
+    for source in config.dictionary_sources:
+        if f"{Location.of(source.location)}/".startswith(f"{replaced}/"):
+            raise UserError(f"this job would delete its dictionary {source.location}: copy it out of the output first")
 
 
 def _exists(folder: Location, _: int) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from mtm.commands.job import Job
 from mtm.config import Config
 from mtm.errors import UserError
-from mtm.stages.corpus import link_corpus, prepare_corpus
+from mtm.stages.corpus import link_corpus
 from mtm.stages.links import Links
 from mtm.storage import Location
 
@@ -27,12 +27,12 @@ def link(
     # Every document is linked, however short.
     config = config.model_copy(update={"sampler": config.sampler.model_copy(update={"one_topic_posts": False})})
     job = Job.plan("link", config, overwrite, resume, dry_run, engine=engine, master=master)
-    dictionaries = job.read_dictionaries()
+    job.read_dictionaries()
     if dry_run:
         return job.describe()
     if job.action != "nothing":
         with job.running() as (records, parts):
-            corpus = prepare_corpus(job.engine, records, parts, dictionaries, job.config, job.output, job.progress)
+            corpus = job.prepare_corpus(records, parts)
             corpus = link_corpus(job.engine, corpus, job.output, job.progress, corpus_wide=True)
             task = partial(_write, corpus.links, job.output.staged)
             totals = job.once("write", lambda: job.engine.map(task, corpus.links.shards.count))

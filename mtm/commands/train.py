@@ -19,7 +19,7 @@ from mtm.read.labels import Labels, read_label_files
 from mtm.runs.folder import MODEL, REPORT
 from mtm.runs.run import Run
 from mtm.sampler.inheritance import PreviousTopics
-from mtm.stages.corpus import Corpus, link_corpus, prepare_corpus
+from mtm.stages.corpus import Corpus, link_corpus
 from mtm.stages.sampling import Chain
 
 _WORK_PER_CHECKPOINT = 50  # a round's end is not saved until sampling has taken this many times the last saving
@@ -40,12 +40,12 @@ def train(
     """
     job = Job.plan("train", config, overwrite, resume, dry_run, frame=frame, engine=engine, master=master)
     labels = read_label_files(config.labels)
-    dictionaries = job.read_dictionaries()
+    job.read_dictionaries()
     if dry_run:
         return job.describe()
     if job.action != "nothing":
         with job.running() as (records, parts):
-            corpus = prepare_corpus(job.engine, records, parts, dictionaries, job.config, job.output, job.progress)
+            corpus = job.prepare_corpus(records, parts)
             _fit_and_score(job.engine, corpus, labels, job)
     return job.published("counts")
 

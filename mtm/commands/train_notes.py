@@ -45,7 +45,8 @@ def note_small_dictionaries(staged: Run, corpus: Corpus, job: Job) -> None:
     low = ", ".join(f"{share:.0%} of {lang}" for lang, share in covered.items() if share < _ENOUGH_COVERAGE)
     if low and corpus.links.shards.posts and not all(staged.table("topics", ["aligned"])["aligned"].to_pylist()):
         cause = f"the dictionaries cover only {low} tokens"
-        job.progress.warn(f"{cause}, so one subject may get a topic in each language: add a larger dictionary")
+        fix = "add a larger dictionary" + ("" if job.pairing else ", or --dictionary auto")
+        job.progress.warn(f"{cause}, so one subject may get a topic in each language: {fix}")
 
 
 def note_empty_topics(staged: Run, job: Job) -> None:

@@ -11,7 +11,7 @@ from mtm.commands.fitting import check_room, model_of, start_chain, steer
 from mtm.commands.job import Job
 from mtm.config import Config
 from mtm.engine.base import Engine
-from mtm.stages.corpus import Corpus, link_corpus, prepare_corpus
+from mtm.stages.corpus import Corpus, link_corpus
 from mtm.stages.tuning_sample import fitted_records, sample_records
 
 
@@ -28,12 +28,12 @@ def tune(
     whole_input_only = {"input": config.input.model_copy(update={"min_posts": 0}), "previous": None, "labels": None}
     config = config.model_copy(update=whole_input_only | {"topics": max(candidates)})
     job = Job.plan("tune", config, overwrite, engine=engine, master=master)
-    dictionaries = job.read_dictionaries()
+    job.read_dictionaries()
     with job.running() as (records, parts):
         with job.progress.stage("choose"):
             sample = sample_records(records, posts)
         fitted, parts = fitted_records(job.engine, sample, job.output.work), min(parts, job.engine.cores)
-        corpus = prepare_corpus(job.engine, fitted, parts, dictionaries, job.config, job.output, job.progress)
+        corpus = job.prepare_corpus(fitted, parts)
         job.note_posts(corpus.posts)
         chosen = sample.filter(sample["reason"].is_null()).select(["text", "lang", "held_out"])
         job.manifest["candidates"] = _compare(job.engine, corpus, chosen, candidates, repeats, job)

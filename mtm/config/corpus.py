@@ -44,6 +44,8 @@ class TranslationSettings(Section):
     """Score a word outside the vocabulary by its translations inside it."""
     min_coverage: float = Field(default=0.02, ge=0, le=1)
     """The least share of a language's tokens that its dictionaries must have an entry for."""
+    encoder: str = Field(default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", min_length=1)
+    """The model that pairs words for `auto`: its name on the Hugging Face Hub, `NAME@REVISION`, or a folder."""
 
 
 class DocumentSettings(Section):

@@ -1,6 +1,7 @@
 """The top-level keys of the configuration, and its sections."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
@@ -19,6 +20,7 @@ PresetName = Literal["hao-paul", "peng"]
 MODELS: tuple[str, ...] = get_args(ModelName)
 PRESETS: tuple[str, ...] = get_args(PresetName)
 MIXTURE_SWEEPS = 500
+AUTO = "auto"  # in place of a dictionary
 MAX_LANGUAGES = 200  # a word's language is one byte
 
 
@@ -31,7 +33,7 @@ class DictionarySource(NamedTuple):
     def parse(cls, text: str) -> Self:
         match = re.fullmatch(r"\s*(\w+)-(\w+)\s*=\s*(.+)", text, re.DOTALL)
         if not match:
-            raise ValueError("name a dictionary's two languages and its file, as in en-es=words.tsv")
+            raise ValueError("name a dictionary's two languages and its file, as in en-es=words.tsv, or write auto")
         source, target = _language_code(match[1]), _language_code(match[2])
         if source == target:
             raise ValueError("a dictionary needs two different languages")
@@ -61,6 +63,10 @@ def _language_code(tag: str) -> str:
     return code
 
 
+def language_codes(tags: str | Sequence[object]) -> list[str]:
+    return [_language_code(str(tag)) for tag in (re.findall(r"[^,\s]+", tags) if isinstance(tags, str) else tags)]
+
+
 class Config(Section):
     """Top-level keys."""
 
@@ -69,7 +75,7 @@ class Config(Section):
     output: str | None = None
     """The folder to write."""
     dictionaries: tuple[str, ...] = ()
-    """Dictionaries, each as `en-es=PATH`."""
+    """Dictionaries, each as `en-es=PATH`, or `auto` to pair the posts' own words with an encoder."""
     languages: tuple[str, ...] = Field(default=(), max_length=MAX_LANGUAGES)
     """The languages to model. By default, those of the dictionaries and those with enough posts."""
     model: ModelName = "adaptive"
@@ -116,7 +122,9 @@ class Config(Section):
     @field_validator("dictionaries")
     @classmethod
     def _well_formed(cls, dictionaries: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(str(DictionarySource.parse(text)) for text in dictionaries)
+        return tuple(
+            AUTO if text.strip().lower() == AUTO else str(DictionarySource.parse(text)) for text in dictionaries
+        )
 
     @field_validator("seed_words")
     @classmethod
@@ -128,8 +136,7 @@ class Config(Section):
     @field_validator("languages", mode="before")
     @classmethod
     def _language_codes(cls, value: Any) -> Any:
-        tags = re.findall(r"[^,\s]+", value) if isinstance(value, str) else value
-        return sorted({_language_code(str(tag)) for tag in tags}) if isinstance(tags, list | tuple) else tags
+        return sorted(set(language_codes(value))) if isinstance(value, str | list | tuple) else value
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
@@ -157,7 +164,11 @@ class Config(Section):
 
     @property
     def dictionary_sources(self) -> list[DictionarySource]:
-        return [DictionarySource.parse(text) for text in self.dictionaries]
+        return [DictionarySource.parse(text) for text in self.dictionaries if text != AUTO]
+
+    @property
+    def pairs_words(self) -> bool:
+        return AUTO in self.dictionaries and self.uses_translations
 
     @property
     def needs_mixtures(self) -> str | None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.config import DictionarySource
-from mtm.corpus.translations import both_ways, phrase_pairs, stem_pairs
+from mtm.corpus.translations import both_ways, implied_pairs, phrase_pairs, stem_pairs
 from mtm.errors import UserError
 from mtm.text.analyzer import Analyzer
 
@@ -31,6 +31,7 @@ class Dictionary(NamedTuple):
         sample, how = pairs[:: len(pairs) // _REVERSAL_SAMPLE + 1], (source.source, source.target, analyzer)
         swapped = [(second, first) for first, second in sample]
         entries, reversed_sample, same_sample = (stem_pairs(some, *how) for some in (pairs, swapped, sample))
+        entries = pa.concat_tables([entries, implied_pairs(pairs, entries, *how)])
         return cls(source, entries, reversed_sample, same_sample, phrase_pairs(pairs if phrases else [], *how))
 
 

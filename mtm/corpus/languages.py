@@ -1,9 +1,11 @@
 """Choosing a run's languages from its counts of posts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from mtm.config import Config
+from mtm.corpus.coverage import Dictionary
 from mtm.errors import UserError
+from mtm.progress import Progress
 
 _USUAL_SHARE = 0.02
 _ALWAYS_ENOUGH = 0.1  # a small input has no language with min_posts
@@ -23,6 +25,19 @@ def choose_languages(posts: Mapping[str, int], config: Config) -> tuple[str, ...
     enough = max(by_share, min(settings.min_posts, _ALWAYS_ENOUGH * total))
     chosen = named | {lang for lang, count in posts.items() if count >= enough}
     return tuple(sorted(chosen or [max(sorted(posts), key=posts.__getitem__)]))
+
+
+def warn_of_missing_bridges(
+    languages: Sequence[str], dictionaries: Sequence[Dictionary], config: Config, progress: Progress
+) -> None:
+    if len(languages) < 2 or config.pairs_words or not config.uses_translations:
+        return
+    translated = {lang for dictionary in dictionaries if len(dictionary.entries) for lang in dictionary.source[:2]}
+    for lang in (lang for lang in languages if lang not in translated):
+        progress.warn(
+            f"{lang} has no dictionary: only shared strings and mixed posts tie it to other languages; "
+            "add --dictionary auto"
+        )
 
 
 def require_posts(languages: tuple[str, ...], present: set[str], posts: Mapping[str, int]) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from mtm.kernels.state import Sparse
 from mtm.text.analyzer import Analyzer
 
 STEM_PAIRS = pa.schema([(name, pa.string()) for name in ("lang", "stem", "other_lang", "other_stem")])
+_MOST_ENTRY_WORDS = 3  # modelled ones; a longer entry is an idiom or an explanation
 
 
 def stem_pairs(pairs: Sequence[tuple[str, str]], source: str, target: str, analyzer: Analyzer) -> pa.Table:
@@ -28,6 +30,29 @@ def phrase_pairs(pairs: Sequence[tuple[str, str]], source: str, target: str, ana
     sides = ((stems_of(first, source), stems_of(second, target)) for first, second in pairs)
     kept = [both for both in sides if all(both) and max(map(len, both)) == 2]
     first, second = (pa.array([" ".join(both[side]) for both in kept], pa.string()) for side in (0, 1))
+    return _distinct(source, first, target, second)
+
+
+def implied_pairs(
+    pairs: Sequence[tuple[str, str]], entries: pa.Table, source: str, target: str, analyzer: Analyzer
+) -> pa.Table:
+    """What the entries of several words say of the words that `entries`, those of one word, lack.
+
+    `bomberos` for `fire brigade` is paired with both words. If `tren` is `train`, then `estación de tren` for
+    `train station` pairs the two words that are left.
+    """
+    known = set(zip(entries["stem"].to_pylist(), entries["other_stem"].to_pylist(), strict=True))
+    listed, other_listed = {stem for stem, _ in known}, {stem for _, stem in known}
+    implied: list[tuple[str, str]] = []
+    sides = (analyzer.entries_stems([pair[side] for pair in pairs], lang) for side, lang in enumerate((source, target)))
+    for firsts, seconds in zip(*sides, strict=True):
+        if not 1 < max(len(firsts), len(seconds)) <= _MOST_ENTRY_WORDS:
+            continue
+        left = [first for first in firsts if all((first, second) not in known for second in seconds)]
+        other_left = [second for second in seconds if all((first, second) not in known for first in firsts)]
+        if (len(left) == 1 and left[0] not in listed) or (len(other_left) == 1 and other_left[0] not in other_listed):
+            implied += product(left, other_left)
+    first, second = (pa.array([pair[side] for pair in implied], pa.string()) for side in (0, 1))
     return _distinct(source, first, target, second)
 
 

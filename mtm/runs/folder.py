@@ -15,6 +15,7 @@ from mtm.runs.schemas import TABLES
 from mtm.storage import Location
 
 SUCCESS, MANIFEST, MODEL, REPORT = "_SUCCESS", "run.json", "model", "report.html"
+WORD_PAIRS, WORD_VECTORS = "word_pairs", "_vectors.parquet"  # the folder of --dictionary auto, and a file in it
 
 
 @contextmanager

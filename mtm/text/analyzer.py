@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,7 +30,7 @@ from mtm.text.profile import LanguageProfile, needs_counts
 from mtm.text.words.lexicon import LONGEST_WORD, Entry, Lexicon
 from mtm.text.words.normal import fold
 from mtm.text.words.scanner import SYMBOL, Scanner
-from mtm.text.words.scans import Scan
+from mtm.text.words.scans import Scan, running_sum
 
 if TYPE_CHECKING:
     from mtm.text.language.tagger import Tagger
@@ -119,6 +120,15 @@ class Analyzer:
         words = map(self._lexicon[lang].__getitem__, self._scanner.scan(entry, lang).forms)
         return tuple(word.stem for word in words if word.modelled)
 
+    def entries_stems(self, entries: Sequence[str], lang: str) -> list[list[str]]:
+        """The same for many."""
+        if not entries:
+            return []
+        scans = self._scanner.scan_many(entries, lang)
+        stems, _, modelled = self._lexicon.columns(scans.forms, lang)
+        flat = stems[scans.form_ids[modelled[scans.form_ids]]].tolist()
+        return [flat[start:end] for start, end in pairwise(running_sum(scans.sums(modelled)).tolist())]
+
     def single_stems(self, entries: Sequence[str], lang: str) -> pa.Array:
         """For each of many such sides, its modelled stem if it has exactly one, and otherwise null."""
         if not entries:
@@ -127,6 +137,9 @@ class Analyzer:
         stems, _, modelled = self._lexicon.columns(scans.forms, lang)
         modelled_form = scans.sums(np.arange(len(stems)) * modelled)
         return pa.array(stems, pa.string()).take(pa.array(modelled_form, mask=scans.sums(modelled) != 1))
+
+    def in_own_script(self, spelling: str, lang: str) -> str:
+        return spelling
 
     def _plain_batch(self, texts: Sequence[str], lang: str) -> pa.RecordBatch:
         """Posts in one of the run's languages, with no tags and too short to reach `max_words`."""

@@ -1,0 +1,50 @@
+"""`mtm dictionary`."""
+
+import posixpath
+import re
+from typing import Any
+
+from mtm.commands.job import Job
+from mtm.config import AUTO, Config
+from mtm.errors import UserError
+from mtm.runs.folder import WORD_PAIRS
+from mtm.stages.corpus_words import choose_words
+from mtm.storage import Location
+
+_LAST_NAME = re.compile(r"[^/?]+(?=\?|$)")  # of a path, or of a URI before its options
+
+
+def write_dictionaries(
+    config: Config, first: str, overwrite: bool = False, master: str | None = None, engine: str = "auto"
+) -> list[dict[str, Any]]:
+    """Pairs the language `first` with each other one. Returns each file's languages, path and number of pairs."""
+    if not config.output:
+        raise UserError("mtm dictionary needs --output FILE.tsv")
+    if not config.uses_translations:
+        raise UserError(f"{config.model} uses no dictionary: drop the setting model")
+    if config.output.endswith("/") or Location.of(config.output).is_folder():
+        raise UserError(f"the output {config.output} is a folder: give --output a file, such as pairs.tsv")
+    files = _files(Location.of(config.output), [f"{first}-{lang}" for lang in config.languages if lang != first])
+    for file in files.values():
+        if file.exists() and not overwrite:
+            raise UserError(f"the output {file} exists: choose another --output, or pass --overwrite")
+    # The job's own folder lies beside the file, where a cluster's executors can reach it.
+    folder = _LAST_NAME.sub(r"_mtm_\g<0>", config.output, count=1)
+    config = config.model_copy(update={"output": folder, "dictionaries": (*config.dictionaries, AUTO)})
+    job = Job.plan("dictionary", config, overwrite=True, engine=engine, master=master)
+    dictionaries = job.read_dictionaries()
+    with job.running() as (records, parts):
+        pairing = job.pairing and job.pairing._replace(pivot=first)
+        words = choose_words(job.engine, records, parts, dictionaries, job.config, job.output, job.progress, pairing)
+        job.manifest["word_pairs"] = words.paired
+    pairs = job.published("word_pairs")["pairs"]
+    for name, file in files.items():
+        file.write_bytes((job.output.folder / WORD_PAIRS / f"{name}.tsv").read_bytes())
+    job.output.folder.delete()
+    return [{"languages": name, "file": str(file), "pairs": pairs[name]} for name, file in files.items()]
+
+
+def _files(output: Location, names: list[str]) -> dict[str, Location]:
+    """With several pairs of languages, each file has their codes in its name."""
+    stem, suffix = posixpath.splitext(output.name)
+    return {name: output.parent / f"{stem}.{name}{suffix}" if len(names) > 1 else output for name in names}

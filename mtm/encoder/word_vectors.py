@@ -1,0 +1,74 @@
+"""Words' vectors: from the previous run or this machine's cache where they are there, and otherwise encoded."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mtm.array_cache import CacheEntry
+from mtm.encoder.encoder import Encoder
+from mtm.encoder.model_files import ModelFiles
+from mtm.logs import log
+from mtm.storage import Location
+
+_VERSION = 1  # raise it when a word's vector would come out otherwise
+_MOST_CACHED = 100_000
+
+Vectors = dict[str, bytes]  # a signed byte for each feature
+
+
+class WordVectors:
+    """A vector has the same bytes wherever it comes from, so what is known already changes only the time."""
+
+    def __init__(self, files: ModelFiles, earlier: Location | None = None) -> None:
+        """`earlier` is where the previous run would have saved its own."""
+        self.files, self._earlier = files, earlier
+        self._stamp = f"{files.revision} {_VERSION}"
+        self._cache = CacheEntry("word-vectors", self._stamp, [], [])
+
+    def of(self, words: Sequence[str]) -> tuple[Vectors, int]:
+        """Also how many of the words had to be encoded."""
+        cached = _as_dict(arrays["word"], arrays["vector"]) if (arrays := self._cache.load()) else {}
+        known = cached if cached.keys() >= set(words) else cached | self._from_earlier()
+        if new := sorted(set(words) - known.keys()):
+            log.info(f"encoding {len(new):,} new words")
+            known |= zip(new, map(bytes, _as_bytes(Encoder(self.files).encode(new))), strict=True)
+        found = {word: known[word] for word in words}
+        if new:
+            latest = _as_table(found | cached)[:_MOST_CACHED]
+            self._cache.save({name: latest[name].combine_chunks() for name in latest.column_names})
+        return found, len(new)
+
+    def save(self, vectors: Vectors, file: Location) -> None:
+        table = _as_table(vectors).replace_schema_metadata({"encoder": self._stamp})
+        with file.create() as sink:
+            pq.write_table(table, sink, compression="zstd", use_dictionary=False, write_page_checksum=True)
+
+    def _from_earlier(self) -> Vectors:
+        """Nothing if that run has none, or another encoder's, or if they cannot be read."""
+        if self._earlier is None:
+            return {}
+        try:
+            file = pq.ParquetFile(pa.BufferReader(self._earlier.read_bytes()), page_checksum_verification=True)
+            is_alike = (file.metadata.metadata or {}).get(b"encoder") == self._stamp.encode()
+            return _as_dict(*file.read().columns) if is_alike else {}
+        except (OSError, pa.ArrowInvalid):
+            return {}
+
+
+def as_matrix(vectors: Vectors, words: Sequence[str]) -> np.ndarray:
+    return np.frombuffer(b"".join(map(vectors.__getitem__, words)), np.int8).reshape(len(words), -1)
+
+
+def _as_bytes(vectors: np.ndarray) -> np.ndarray:
+    """Only a vector's direction counts."""
+    return np.ascontiguousarray(np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True))), np.int8)
+
+
+def _as_dict(words: pa.Array, vectors: pa.Array) -> Vectors:
+    return dict(zip(*(column.to_numpy(zero_copy_only=False) for column in (words, vectors)), strict=True))
+
+
+def _as_table(vectors: Vectors) -> pa.Table:
+    return pa.table({"word": pa.array(vectors.keys(), pa.string()), "vector": pa.array(vectors.values(), pa.binary())})

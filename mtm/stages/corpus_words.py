@@ -1,0 +1,141 @@
+"""From records to a vocabulary and its dictionary entries."""
+
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from mtm.config import Config
+from mtm.corpus.collocations import choose_phrases, translate_phrases
+from mtm.corpus.coverage import Dictionary, check_dictionary
+from mtm.corpus.languages import choose_languages, require_posts, warn_of_missing_bridges
+from mtm.corpus.translations import STEM_PAIRS
+from mtm.corpus.vocabulary import Vocabulary
+from mtm.engine.base import Engine, Rows
+from mtm.errors import UserError
+from mtm.progress import Progress, log
+from mtm.read.window import OUTSIDE
+from mtm.runs.output import Output
+from mtm.stages.posts import StoredPosts, store_posts
+from mtm.stages.word_pairs import WordPairing, find_word_pairs
+from mtm.stages.words import analyse_posts, count_stems, count_word_pairs, learn_frequencies
+from mtm.text.analyzer import Analyzer
+from mtm.text.profile import LanguageProfile
+
+
+class CorpusWords(NamedTuple):
+    posts: StoredPosts
+    analyzer: Analyzer
+    counts: pa.Table  # WORD_COUNTS of the commonest stems and the phrases, modelled or too rare
+    vocabulary: Vocabulary
+    entries: pa.Table  # of all the dictionaries, as STEM_PAIRS
+    near_copies: int
+    paired: dict[str, Any] | None = None  # what run.json says of the encoder's pairs
+
+
+def read_posts(
+    engine: Engine, records: Rows, analyzer: Analyzer, config: Config, output: Output, parts: int, progress: Progress
+) -> StoredPosts:
+    posts = output.checkpoints.once(
+        "read", progress, lambda: store_posts(engine, records, analyzer, config, output, parts)
+    )
+    counts = posts.counts
+    log.info(", ".join(f"{counts[name]:,} {name}" for name in ("posts", "duplicates", "copies", "rejected")))
+    if unread := counts["rejected"] - counts["superseded"]:
+        progress.warn(f"{unread:,} records could not be read and are in rejected/, such as {posts.example_reject}")
+    if counts["superseded"]:
+        progress.warn(
+            f"{counts['superseded']:,} records lost to a later post with their id and are in rejected/; "
+            "if the ids of different files collide, set input.prefix_ids; "
+            "if a spreadsheet rounded them, pass --id-column ''"
+        )
+    _check_input_limits(posts, config)
+    return posts
+
+
+def choose_words(
+    engine: Engine,
+    records: Rows,
+    parts: int,
+    dictionaries: list[Dictionary],
+    config: Config,
+    output: Output,
+    progress: Progress,
+    pairing: WordPairing | None = None,
+) -> CorpusWords:
+    restricted, once = bool(config.languages), output.checkpoints.once
+    analyzer = Analyzer(config.text, config.language, LanguageProfile(config.languages, restricted))
+    posts = read_posts(engine, records, analyzer, config, output, parts, progress)
+    languages = choose_languages(posts.languages, config)
+    log.info("languages: %s", ", ".join(f"{lang} ({posts.languages[lang]:,} distinct posts)" for lang in languages))
+    if not restricted:  # or the job has warned already
+        warn_of_missing_bridges(languages, dictionaries, config, progress)
+    if config.input.token_tags_column and not posts.tags & set(languages):
+        progress.warn(f"no tag in {config.input.token_tags_column} is one of {', '.join(languages)}, so none is used")
+
+    profile = LanguageProfile(languages, restricted)
+    words = once("words", progress, lambda: _count_words(engine, posts, profile, dictionaries, config))
+    words = words._replace(entries=_joined(*(dictionary.entries for dictionary in dictionaries), words.entries))
+    if words.near_copies:
+        log.info(f"{words.near_copies:,} near-copies are left out of the fit")
+    if not pairing or len(languages) < 2:
+        return words
+    how = (words.counts, words.entries, words.analyzer, pairing, output.staged)
+    paired = once("word_pairs", progress, lambda: find_word_pairs(engine, posts, *how))
+    return words._replace(entries=_joined(words.entries, paired.entries), paired=paired.facts)
+
+
+def _count_words(
+    engine: Engine, posts: StoredPosts, profile: LanguageProfile, dictionaries: list[Dictionary], config: Config
+) -> CorpusWords:
+    """Its entries are only those for phrases."""
+    languages, analyzer = profile.languages, Analyzer(config.text, config.language, profile)
+    analyzer = Analyzer(config.text, config.language, learn_frequencies(engine, posts, analyzer))
+    near_copies = analyse_posts(engine, posts, analyzer, config.documents)
+    counts = count_stems(engine, posts, config.vocabulary)
+    require_posts(languages, {*posts.languages, *counts["lang"].unique().to_pylist()}, posts.languages)
+    vocabulary = Vocabulary.select(languages, counts, config.vocabulary)
+    if not len(vocabulary):
+        raise UserError(
+            f"no usable post: no word is left to model among {posts.counts['posts']:,} posts; check the text with "
+            "mtm preview, or lower vocabulary.min_count"
+        )
+    for dictionary in dictionaries:
+        check_dictionary(dictionary, counts, config.translations.min_coverage)
+    words = CorpusWords(posts, analyzer, counts, vocabulary, STEM_PAIRS.empty_table(), near_copies)
+    return _with_phrases(engine, words, dictionaries, config) if config.phrases.find else words
+
+
+def _joined(*entries: pa.Table) -> pa.Table:
+    return pa.concat_tables([STEM_PAIRS.empty_table(), *entries])
+
+
+def _with_phrases(engine: Engine, words: CorpusWords, dictionaries: list[Dictionary], config: Config) -> CorpusWords:
+    """Once the phrases are joined, and with their translations as the entries."""
+    listed = _joined(*(dictionary.phrases for dictionary in dictionaries))
+    pairs = count_word_pairs(engine, words.posts, words.vocabulary.pooled, config.phrases)
+    phrases = choose_phrases(pairs, words.vocabulary, listed, config.phrases)
+    entries = translate_phrases(phrases, _joined(*(dictionary.entries for dictionary in dictionaries)), listed)
+    log.info(f"{len(phrases):,} phrases, with {len(entries):,} translations")
+    counts = count_stems(engine, words.posts, config.vocabulary, phrases)
+    vocabulary = Vocabulary.select(words.vocabulary.languages, counts, config.vocabulary)
+    return words._replace(counts=counts, vocabulary=vocabulary, entries=entries)
+
+
+def _check_input_limits(posts: StoredPosts, config: Config) -> None:
+    counts, limit = posts.counts, config.input.max_rejected_share
+    unread, records = (
+        counts["rejected"] - counts["superseded"],
+        sum(counts[name] for name in ("posts", "duplicates", "rejected", "outside_window")),
+    )
+    if unread > limit * records:
+        raise UserError(
+            f"{unread:,} of {records:,} records could not be read, such as {posts.example_reject}: "
+            f"list them with mtm preview --all, or raise input.max_rejected_share above {limit:g}"
+        )
+    if counts["outside_window"] and not counts["posts"]:
+        raise UserError(f"all {counts['outside_window']:,} posts are {OUTSIDE}: check --since and --until")
+    if counts["posts"] < config.input.min_posts:
+        raise UserError(
+            f"the input has {counts['posts']:,} posts, and input.min_posts asks for {config.input.min_posts:,}: "
+            "check that the dump is complete"
+        )
