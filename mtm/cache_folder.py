@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+_SOURCE_SUFFIXES = (".py", ".toml", ".txt")
+
 
 @cache
 def cache_folder() -> Path | None:
@@ -31,5 +33,5 @@ def _chosen_root() -> str:
 def source_digest(part: str) -> str | None:
     """A hash of the code and the word lists in a folder or file of mtm. None if mtm is imported from a zip file."""
     top = Path(__file__).parent / part
-    files = [top] if top.is_file() else sorted(file for file in top.rglob("*") if file.suffix in (".py", ".txt"))
+    files = [top] if top.is_file() else sorted(file for file in top.rglob("*") if file.suffix in _SOURCE_SUFFIXES)
     return hashlib.sha256(b"\0".join(map(Path.read_bytes, files))).hexdigest() if files else None

@@ -1,10 +1,15 @@
 """From a prepared corpus to a model: the steps that `train` and `tune` share."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from mtm.commands.job import Job
 from mtm.config import Config
 from mtm.engine.base import Engine
 from mtm.engine.memory import check_memory
 from mtm.errors import UserError
+from mtm.model.diffuse_words import find_diffuse_words
 from mtm.model.estimate import count_unseen_words, estimate_model
 from mtm.model.fitted import Model, PostModel
 from mtm.runs.run import Run
@@ -71,7 +76,7 @@ def model_of(chain: Chain, corpus: Corpus, config: Config) -> Model:
         counts += chain.inherited_counts()
     shards = corpus.links.shards
     posts = PostModel(shards.post_tokens, BACKGROUND_SHARE, chain.post_counts() + SIZE_PRIOR) if shards.posts else None
-    return estimate_model(
+    model = estimate_model(
         counts,
         chain.prior,
         chain.state.hyper,
@@ -82,3 +87,9 @@ def model_of(chain: Chain, corpus: Corpus, config: Config) -> Model:
         config,
         posts,
     )
+    if not (posts and config.text.stop_words):
+        return model
+    vocabulary = corpus.vocabulary
+    seeds = [word for seed in config.seeds for word in find_seed_words(seed, vocabulary, corpus.analyzer)[0]]
+    diffuse = find_diffuse_words(model.counts[: len(vocabulary), : model.topics], vocabulary)
+    return replace(model, diffuse_words=diffuse[~np.isin(diffuse, seeds)])

@@ -103,7 +103,8 @@ class Job:
         if config.pairs_words and command != "infer":
             encoder = ModelFiles.find(config.translations.encoder)
             sources["the encoder of --dictionary auto"] = [encoder.revision]
-            pairing = WordPairing(WordVectors(encoder, previous and previous.folder / WORD_PAIRS / WORD_VECTORS))
+            earlier = previous.folder / WORD_PAIRS / WORD_VECTORS if previous else None
+            pairing = WordPairing(WordVectors(encoder, earlier))
         fingerprint = Fingerprint.of(command, config, sources)
         as_finished = None
         if previous:

@@ -79,6 +79,7 @@ def _fit_and_score(engine: Engine, corpus: Corpus, labels: Labels, job: Job) -> 
     train_notes.note_units(corpus.links.shards, job)
     train_notes.note_languages_left_out(tally["lang"], corpus, job)
     train_notes.note_small_dictionaries(staged, corpus, job)
+    train_notes.note_diffuse_words(staged, job)
     train_notes.note_empty_topics(staged, job)
     train_notes.note_lineage(statuses, labels, job)
     staged.manifest.update(job.full_manifest())

@@ -14,6 +14,7 @@ from mtm.stages.corpus import Corpus
 from mtm.stages.shards import Shards
 
 _ENOUGH_COVERAGE = 0.7  # of a language's tokens; with less, one-topic posts tend to group by language
+_ENOUGH_PAIRED = 0.5  # the encoder rightly leaves alone the words of a subject that only one language has
 
 
 def note_units(shards: Shards, job: Job) -> None:
@@ -42,11 +43,21 @@ def note_languages_left_out(posts: dict[str, int], corpus: Corpus, job: Job) -> 
 
 def note_small_dictionaries(staged: Run, corpus: Corpus, job: Job) -> None:
     covered = {lang: own["coverage"]["tokens"] for lang, own in job.manifest["languages"].items() if own["coverage"]}
-    low = ", ".join(f"{share:.0%} of {lang}" for lang, share in covered.items() if share < _ENOUGH_COVERAGE)
+    enough = _ENOUGH_PAIRED if job.pairing else _ENOUGH_COVERAGE
+    low = ", ".join(f"{share:.0%} of {lang}" for lang, share in covered.items() if share < enough)
     if low and corpus.links.shards.posts and not all(staged.table("topics", ["aligned"])["aligned"].to_pylist()):
         cause = f"the dictionaries cover only {low} tokens"
-        fix = "add a larger dictionary" + ("" if job.pairing else ", or --dictionary auto")
+        fix = "add a larger dictionary, or " + ("name another translations.encoder" if job.pairing else "--dictionary auto")
         job.progress.warn(f"{cause}, so one subject may get a topic in each language: {fix}")
+
+
+def note_diffuse_words(staged: Run, job: Job) -> None:
+    by_language: dict[str, list[str]] = {}
+    for row in staged.model.vocabulary.table.take(staged.model.diffuse_words).to_pylist():
+        by_language.setdefault(row["lang"], []).append(row["word"])
+    job.manifest["diffuse_words"] = by_language
+    for lang, words in by_language.items():
+        log.info(f"{len(words):,} words of {lang} are in many topics alike, so none lists them: {', '.join(words[:8])}")
 
 
 def note_empty_topics(staged: Run, job: Job) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from mtm.encoder.exact import Rounded, column_sums
+from mtm.encoder.exact import column_sums, rounded_columns, rounded_rows
 
 Tensors = Callable[[str], np.ndarray]
 
@@ -15,17 +15,21 @@ _GELU_REACH, _GELU_STEPS = 6, 1024  # steps for each unit
 
 
 class Linear(NamedTuple):
-    weights: Rounded
+    weights: np.ndarray  # whole numbers
+    scales: np.ndarray
     bias: np.ndarray
 
     @classmethod
     def read(cls, tensor: Tensors, *names: str) -> "Linear":
         """Several layers with one input become one, whose outputs follow each other."""
         weights, bias = (np.concatenate([tensor(f"{name}.{part}") for name in names]) for part in ("weight", "bias"))
-        return cls(Rounded.of(np.ascontiguousarray(weights.T)), bias[:, None])
+        return cls(*rounded_rows(weights), bias[:, None])
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        outputs = self.weights.times(Rounded.of(tokens))
+        whole, scales = rounded_columns(tokens)
+        outputs = self.weights @ whole
+        outputs *= self.scales
+        outputs *= scales
         outputs += self.bias
         return outputs
 

@@ -1,20 +1,17 @@
 """A sentence encoder, for texts of a word or two."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
 from typing import Any
 
-import loky
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from mtm.encoder.bert import Layer, LayerNorm, Linear, Tensors
 from mtm.encoder.model_files import TOKENIZER, WEIGHTS, ModelFiles, Module, pooling_of, reading_model
+from mtm.encoder.threads import numpy_threads
 
 MOST_TOKENS = 16  # of one text, with its two marks; a longer one is cut
 _BATCH_TOKENS = 512  # so that a layer's outputs stay in the processor's cache
-_MOST_THREADS = 8  # more would wait for Python's lock
 
 
 class Encoder:
@@ -22,8 +19,8 @@ class Encoder:
         from tokenizers import Tokenizer
 
         transformer, pooling, *dense = files.modules
-        self._threads, self._most_tokens = min(loky.cpu_count(), _MOST_THREADS), most_tokens
-        with reading_model(files.name), ThreadPoolExecutor(self._threads) as pool:
+        self._most_tokens = most_tokens
+        with reading_model(files.name), numpy_threads() as pool:
             config, weights = transformer.config, _open(transformer)
             tensor, names = _tensors(weights), (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"]))
             layers = pool.map(lambda name: Layer.read(tensor, name, config), names)
@@ -44,7 +41,7 @@ class Encoder:
         for length in np.unique(lengths):
             alike = np.flatnonzero(lengths == length)
             batches += np.array_split(alike, min(len(alike) * length // _BATCH_TOKENS + 1, len(alike)))
-        with threadpool_limits(1), ThreadPoolExecutor(self._threads) as pool:
+        with numpy_threads() as pool:
             vectors = list(pool.map(lambda batch: self._encode_alike(np.array([tokens[n] for n in batch])), batches))
         return np.concatenate(vectors)[np.argsort(np.concatenate(batches))]
 

@@ -4,13 +4,14 @@ Nearest neighbours would pair a common word with a rare misspelling, and so leav
 Under transport a word can take only about as many tokens as it has.
 """
 
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.sparse import csr_array
 
-from mtm.encoder.exact import Rounded
+from mtm.encoder.exact import NORM, rounded_rows
+from mtm.encoder.threads import numpy_threads
 
 # Similarities are cosines of whitened vectors.
 LEAST_COSINE = 0.2
@@ -21,7 +22,7 @@ LEAST_SHARE = 0.25  # of either word's tokens
 LEAST_LESSER_SHARE, SURE_COSINE = 0.1, 0.45  # of the other's, unless the two are this alike
 _RIDGE = 0.05  # of the mean variance, added to each direction's
 _SINKHORN_STEPS = 20
-_BLOCK_WORDS, _BLOCK_CELLS = 1024, 4096
+_BLOCK_WORDS = 256
 _MOST_CANDIDATES = 100  # a word, on average
 _CONTEXT_SCALE = 64
 
@@ -34,12 +35,22 @@ class Side(NamedTuple):
     occurrences: csr_array  # some posts by words: 1 where the post has the word
 
 
+class _Words(NamedTuple):
+    """Rows of whole numbers, with the norm NORM or 0."""
+
+    vectors: np.ndarray
+    contexts: np.ndarray
+
+
 def pair_words(first: Side, second: Side) -> np.ndarray:
     """The numbers of the words of each pair, in order."""
-    vectors = _whitened(first.vectors, second.vectors)
-    rows, columns, cosines = _candidates(*(Rounded.of(own.T) for own in vectors))
-    contexts = [_contexts(own, side.occurrences) for own, side in zip(vectors, (first, second), strict=True)]
-    similarities = cosines + CONTEXT_WEIGHT * _dots(*contexts, rows, columns)
+    with numpy_threads() as threads:
+        centred = list(threads.map(_centred, (first.vectors, second.vectors)))
+        whitening = _whitening(sum(threads.map(lambda vectors: vectors.T @ vectors, centred)))
+        words = list(threads.map(partial(_prepared, whitening), centred, (first.occurrences, second.occurrences)))
+        blocks = threads.map(partial(_candidates, words[0], words[1]), range(0, len(first.counts), _BLOCK_WORDS))
+        rows, columns, cosines, context_cosines = map(np.concatenate, zip(*blocks, strict=True))
+    similarities = cosines + CONTEXT_WEIGHT * context_cosines
     shares = transport_shares(rows, columns, similarities, first.counts, second.counts)
     # A common word with tokens to spare would take in rare words that are only a little like it.
     is_sure = (shares.min(axis=0) > LEAST_LESSER_SHARE) | (cosines > SURE_COSINE)
@@ -65,50 +76,48 @@ def transport_shares(
     return flows / np.stack([row_masses[rows], column_masses[columns]])
 
 
-def _whitened(*languages: np.ndarray) -> list[np.ndarray]:
-    """Unit vectors without their language's mean, in which every direction counts alike."""
-    units = [_unit(vectors.astype(np.float64)) for vectors in languages]
-    centred = [vectors - vectors.mean(axis=0) for vectors in units]
-    covariance = sum(vectors.T @ vectors for vectors in centred)
-    identity = np.eye(centred[0].shape[1])
+def _centred(vectors: np.ndarray) -> np.ndarray:
+    """Much of a vector says only which language the word is in."""
+    units = _unit(vectors.astype(np.float64))
+    units -= units.mean(axis=0)
+    return units
+
+
+def _whitening(covariance: Any) -> np.ndarray:
+    """The matrix after which every direction counts alike."""
+    identity = np.eye(len(covariance))
     root = np.linalg.cholesky(covariance + (_RIDGE * np.diag(covariance).mean() + 1e-9) * identity)
-    whitening = solve_triangular(root, identity, lower=True).T
-    return [_unit(vectors @ whitening).astype(np.float32) for vectors in centred]
+    return np.linalg.inv(root).T
 
 
-def _candidates(first: Rounded, second: Rounded) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows, columns and cosines of the pairs that are similar enough to weigh."""
-    places, cosines, width = [], [], len(second.scales)
-    for start in range(0, len(first.scales), _BLOCK_WORDS):
-        block = Rounded(*(part[..., start : start + _BLOCK_WORDS] for part in first)).times(second).ravel()
-        close = np.flatnonzero(block > LEAST_COSINE)
-        if len(close) > (most := _MOST_CANDIDATES * _BLOCK_WORDS):  # a poor encoder finds everything alike
-            close = close[block[close] > np.partition(block[close], -most)[-most]]
-        places.append(start * width + close)
-        cosines.append(block[close])
-    return *np.divmod(np.concatenate(places), width), np.concatenate(cosines).astype(np.float64)
+def _prepared(whitening: np.ndarray, centred: np.ndarray, occurrences: csr_array) -> _Words:
+    vectors, _ = rounded_rows((centred @ whitening).astype(np.float32))
+    return _Words(vectors, rounded_rows(_contexts(vectors, occurrences))[0])
 
 
-def _contexts(vectors: np.ndarray, occurrences: csr_array) -> Rounded:
+def _contexts(vectors: np.ndarray, occurrences: csr_array) -> np.ndarray:
     """For each word, the mean direction of the other words in its posts, less that of all words; 0 if it has none."""
-    posts = occurrences.sum(axis=0)
+    posts = occurrences.sum(axis=0).astype(np.int32)[:, None]
     idf = np.log((occurrences.shape[0] + 1) / posts.clip(1))
     # Whole numbers, so that the order of the posts does not matter.
-    weighted = np.rint(vectors * (_CONTEXT_SCALE * idf[:, None]).astype(np.float32)).astype(np.int32)
-    sums = occurrences.T @ (occurrences @ weighted) - posts[:, None].astype(np.int32) * weighted
+    weighted = np.rint(vectors * (idf * _CONTEXT_SCALE / NORM).astype(np.float32)).astype(np.int32)
+    sums = occurrences.T @ (occurrences @ weighted) - posts * weighted
     contexts, has_context = _unit(sums.astype(np.float32)), sums.any(axis=1, keepdims=True)
     contexts -= contexts.sum(axis=0) / max(int(has_context.sum()), 1)
-    return Rounded.of((_unit(contexts) * has_context).T)
+    return contexts * has_context
 
 
-def _dots(first: Rounded, second: Rounded, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    left, right = np.ascontiguousarray(first.whole.T), np.ascontiguousarray(second.whole.T)
-    dots = np.empty(len(rows))
-    for start in range(0, len(rows), _BLOCK_CELLS):
-        some = slice(start, start + _BLOCK_CELLS)
-        dots[some] = np.einsum("ij,ij->i", left[rows[some]], right[columns[some]])
-    return dots * first.scales[rows] * second.scales[columns]
+def _candidates(first: _Words, second: _Words, start: int) -> tuple[np.ndarray, ...]:
+    """The rows, columns and two cosines of the pairs that are similar enough to weigh, for a block of first words."""
+    dots = (first.vectors[start : start + _BLOCK_WORDS] @ second.vectors.T).ravel()
+    close = np.flatnonzero(dots > LEAST_COSINE * NORM**2)
+    if len(close) > (most := _MOST_CANDIDATES * _BLOCK_WORDS):  # a poor encoder finds everything alike
+        close = close[dots[close] > np.partition(dots[close], -most)[-most]]
+    rows, columns = np.divmod(close + start * len(second.vectors), len(second.vectors))
+    context_dots = np.einsum("ij,ij->i", first.contexts[rows], second.contexts[columns])
+    return rows, columns, *(own.astype(np.float64) / NORM**2 for own in (dots[close], context_dots))
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+    return rows

@@ -1,6 +1,7 @@
 """Words' vectors: from the previous run or this machine's cache where they are there, and otherwise encoded."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -13,13 +14,15 @@ from mtm.logs import log
 from mtm.storage import Location
 
 _VERSION = 1  # raise it when a word's vector would come out otherwise
-_MOST_CACHED = 100_000
+_MOST_CACHED, _MOST_SAVED = 100_000, 40_000
+_NEW_WORDS_A_NIGHT = 1000  # and more, if the rest hold over this share of the tokens:
+_MOST_WAITING = 0.04
 
 Vectors = dict[str, bytes]  # a signed byte for each feature
 
 
 class WordVectors:
-    """A vector has the same bytes wherever it comes from, so what is known already changes only the time."""
+    """A vector has the same bytes wherever it comes from, so the machine's cache changes only the time."""
 
     def __init__(self, files: ModelFiles, earlier: Location | None = None) -> None:
         """`earlier` is where the previous run would have saved its own."""
@@ -27,10 +30,17 @@ class WordVectors:
         self._stamp = f"{files.revision} {_VERSION}"
         self._cache = CacheEntry("word-vectors", self._stamp, [], [])
 
+    def worth_encoding(self, words: Sequence[str], counts: np.ndarray) -> np.ndarray:
+        """A mask. Every night has thousands of new rare words, so after the first night the rarest of them wait."""
+        new = np.flatnonzero([word not in self._earlier_vectors for word in words] if self._earlier_vectors else [])
+        rarest_first = new[np.argsort(-counts[new], kind="stable")][_NEW_WORDS_A_NIGHT:][::-1]
+        waiting = rarest_first[counts[rarest_first].cumsum() <= _MOST_WAITING * counts.sum()]
+        return ~np.isin(np.arange(len(words)), waiting)
+
     def of(self, words: Sequence[str]) -> tuple[Vectors, int]:
         """Also how many of the words had to be encoded."""
         cached = _as_dict(arrays["word"], arrays["vector"]) if (arrays := self._cache.load()) else {}
-        known = cached if cached.keys() >= set(words) else cached | self._from_earlier()
+        known = cached | self._earlier_vectors
         if new := sorted(set(words) - known.keys()):
             log.info(f"encoding {len(new):,} new words")
             known |= zip(new, map(bytes, _as_bytes(Encoder(self.files).encode(new))), strict=True)
@@ -41,11 +51,14 @@ class WordVectors:
         return found, len(new)
 
     def save(self, vectors: Vectors, file: Location) -> None:
-        table = _as_table(vectors).replace_schema_metadata({"encoder": self._stamp})
+        """With the previous run's latest ones, since a word may skip a night."""
+        table = _as_table(vectors | self._earlier_vectors)[: max(len(vectors), _MOST_SAVED)]
         with file.create() as sink:
-            pq.write_table(table, sink, compression="zstd", use_dictionary=False, write_page_checksum=True)
+            options = {"compression": "none", "use_dictionary": False, "write_page_checksum": True}
+            pq.write_table(table.replace_schema_metadata({"encoder": self._stamp}), sink, **options)
 
-    def _from_earlier(self) -> Vectors:
+    @cached_property
+    def _earlier_vectors(self) -> Vectors:
         """Nothing if that run has none, or another encoder's, or if they cannot be read."""
         if self._earlier is None:
             return {}

@@ -35,6 +35,8 @@ def write_model(model: Model, folder: Location) -> dict[str, str]:
     }
     if model.posts:
         settings["posts"] = model.posts._replace(sizes=model.posts.sizes.tolist())._asdict()
+    if len(model.diffuse_words):
+        settings["diffuse_words"] = model.diffuse_words.tolist()
     files = {
         "words.parquet": _parquet(words),
         "translations.parquet": _parquet(pa.table(list(model.translations.T), ["word", "translation"])),
@@ -71,6 +73,7 @@ def parse_model(content_of: Callable[[str], bytes]) -> Model:
         sample_languages=settings["sample_languages"],
         seed=settings["seed"],
         posts=PostModel(**posts | {"sizes": np.array(posts["sizes"])}) if (posts := settings.get("posts")) else None,
+        diffuse_words=np.array(settings.get("diffuse_words", []), np.int64),
     )
 
 

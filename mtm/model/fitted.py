@@ -1,7 +1,7 @@
 """A fitted model, and the one path by which posts are scored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from mtm.kernels.infer_posts import FrozenPosts, infer_posts
 from mtm.kernels.random import derive_seed
 from mtm.sampler.hyperparameters import Hyperparameters
 from mtm.text.analyzer import Analyzer
-from mtm.text.profile import LanguageProfile
 
 
 class PostModel(NamedTuple):
@@ -50,6 +49,7 @@ class Model:
     sample_languages: bool
     seed: int
     posts: PostModel | None = None  # None if every document mixes topics
+    diffuse_words: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # modelled, but never listed
 
     @property
     def topics(self) -> int:
@@ -66,7 +66,7 @@ class Model:
     def first_analyzer(self) -> Analyzer:
         """The analyzer as it was when training first identified posts, before it had chosen the languages."""
         profile = self.analyzer.profile
-        before = LanguageProfile(profile.languages if profile.restricted else (), profile.restricted)
+        before = replace(profile, languages=profile.languages if profile.restricted else (), counts={})
         return Analyzer(self.analyzer.text, self.analyzer.language, before)
 
     def analyse(self, texts: Sequence[str], langs: Sequence[str | None]) -> pa.RecordBatch:
@@ -117,6 +117,7 @@ class Model:
         words = np.flatnonzero(
             (self.vocabulary.language == self.vocabulary.languages.index(lang)) & (self.vocabulary.counts > 0)
         )
+        words = np.setdiff1d(words, self.diffuse_words, assume_unique=True)
         # One topic's phi is nearly the same for a word and its translations, so there it is no measure of use.
         weights = self.counts[words] + self.hyper.beta[0] if self.posts else self.phi[words]
         phi, used = weights.T.copy(), (self.counts[words] > 0).T.copy()

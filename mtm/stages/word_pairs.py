@@ -1,6 +1,7 @@
 """`--dictionary auto`: pairing the corpus's own words with an encoder."""
 
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,8 +56,10 @@ def find_word_pairs(
     tokens = {lang: pc.sum(word_counts.filter(pc.field("lang") == lang)["count"]).as_py() or 0 for lang in languages}
     pivot = pairing.pivot or max(languages, key=tokens.__getitem__)
     words = _words_to_pair(word_counts, pivot, analyzer)
+    texts = list(map(analyzer.in_own_script, *words.table.select(["word", "lang"]).to_pydict().values()))
+    wanted = pairing.vectors.worth_encoding(texts, words.counts)
+    words, texts = Vocabulary(languages, words.table.filter(wanted)), list(compress(texts, wanted))
     spellings = words.table["word"].to_pylist()
-    texts = list(map(analyzer.in_own_script, spellings, words.table["lang"].to_pylist()))
     vectors, encoded = pairing.vectors.of(texts)
     pairing.vectors.save(vectors, staged / WORD_PAIRS / WORD_VECTORS)
     occurrences = _sample_occurrences(engine, posts, words, tokens)

@@ -48,8 +48,8 @@ class Analyzer:
         self.language = language
         self.profile = profile
         self._scanner = Scanner(self.text)
-        self._lexicon = Lexicon(self.text)
-        self._identifier = Identifier()
+        self._lexicon = Lexicon(self.text, profile.version)
+        self._identifier = Identifier(profile.version)
         self._finds_mixed = language.mixed and len(profile.languages) != 1
 
     def __reduce__(self) -> tuple[Callable[..., "Analyzer"], tuple[TextSettings, LanguageSettings, LanguageProfile]]:
@@ -139,7 +139,8 @@ class Analyzer:
         return pa.array(stems, pa.string()).take(pa.array(modelled_form, mask=scans.sums(modelled) != 1))
 
     def in_own_script(self, spelling: str, lang: str) -> str:
-        return spelling
+        """A word as it is usually written, if it was typed in Latin letters and its language has others."""
+        return self._lexicon.in_own_script(spelling, lang)
 
     def _plain_batch(self, texts: Sequence[str], lang: str) -> pa.RecordBatch:
         """Posts in one of the run's languages, with no tags and too short to reach `max_words`."""

@@ -7,6 +7,8 @@ from typing import Self
 
 from mtm.text.words.frequencies import LISTED_LANGUAGES
 
+RULES_VERSION = 2  # raise it with a change to how words are split, identified, stemmed or left out
+
 
 @dataclass(frozen=True)
 class LanguageProfile:
@@ -16,6 +18,8 @@ class LanguageProfile:
     """The user chose the languages, so posts are identified among these only."""
     counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict, repr=False, hash=False)
     """Word counts learned from the corpus, by language."""
+    version: int = RULES_VERSION
+    """Of the text rules. A run keeps those that it was trained with, so that it still finds its words."""
 
     def with_counts(self, counts: Mapping[tuple[str, str], int]) -> Self:
         """The profile with the sums of `Analyzer.count_words`, keyed by (language, word)."""
@@ -30,7 +34,7 @@ class LanguageProfile:
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         fields = json.loads(text)
-        return cls(tuple(fields["languages"]), fields["restricted"], fields["counts"])
+        return cls(tuple(fields["languages"]), fields["restricted"], fields["counts"], fields.get("version", 1))
 
     @staticmethod
     def needs_counts(languages: Iterable[str]) -> tuple[str, ...]:

@@ -13,9 +13,10 @@ from mtm.text.words.frequencies import LISTED_LANGUAGES
 from mtm.text.words.memo import ArrayMemo
 from mtm.text.words.normal import fold, simplify
 from mtm.text.words.plain import plain_words
+from mtm.text.words.romanisation import romanisations, typed_in
 from mtm.text.words.scanner import SYMBOL
 from mtm.text.words.scans import lengths
-from mtm.text.words.scripts import MAIN_LANGUAGE, script_of, scripts_of
+from mtm.text.words.scripts import MAIN_LANGUAGE, script_of
 from mtm.text.words.stop_words import NO_LANGUAGE_WORDS, is_laughter
 
 # Evidence is in nats: the log of how much likelier a word is in one language than in another.
@@ -54,8 +55,10 @@ class WordEvidence:
 
     def __init__(self, profile: LanguageProfile) -> None:
         self.languages = tuple(sorted(profile.languages))
-        self._counts = profile.counts
-        self._writes = np.array([[script in scripts_of(lang) for lang in self.languages] for script in _SCRIPT_NUMBERS])
+        self._counts, self._romanisations = profile.counts, romanisations(profile.version)
+        self._writes = np.array(
+            [[typed_in(script, lang, profile.version) for lang in self.languages] for script in _SCRIPT_NUMBERS]
+        )
         self._scored = ArrayMemo(self._score_forms)
 
     def of(self, forms: list[str], langs: Sequence[str]) -> Evidence:
@@ -67,7 +70,9 @@ class WordEvidence:
     @cached_property
     def _models(self) -> list[WordModel]:
         return [
-            listed_model(lang) if lang in LISTED_LANGUAGES else WordModel.learned(self._counts.get(lang, {}))
+            listed_model(lang, self._romanisations.get(lang))
+            if lang in LISTED_LANGUAGES
+            else WordModel.learned(self._counts.get(lang, {}))
             for lang in self.languages
         ]
 

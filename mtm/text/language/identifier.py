@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from mtm.config.text import TextSettings
-from mtm.text.language.post_scores import STEPS_PER_NAT, common_words_in, letter_scores
+from mtm.text.language.post_scores import STEPS_PER_NAT, CommonWords, common_words_in, letter_scores
 from mtm.text.words.memo import ArrayMemo, Memo
 from mtm.text.words.normal import fold
 from mtm.text.words.plain import plain_words
+from mtm.text.words.romanisation import typed_in
 from mtm.text.words.scanner import Scanner, camel_case_parts
 from mtm.text.words.scans import running_sum
 from mtm.text.words.scripts import MAIN_LANGUAGE, script_of, scripts_of
@@ -31,6 +32,7 @@ LETTER_WEIGHT = 0.5
 MAIN_LANGUAGE_LOG_PRIOR = 1.5
 UNLISTED_PENALTY = 6.0
 UNLISTED_COVERAGE = 0.7
+ROMANISED_LETTER_PENALTY = 6.0
 _LEAST_BATCH = 16
 _STRETCH = re.compile(r"(.)\1{2,}")
 # Latin letters turn up in every language's posts, so a word in another script outweighs one in them.
@@ -48,10 +50,11 @@ class _Word(NamedTuple):
 class PostEvidence:
     """What the words in a post's main script say about its language."""
 
-    def __init__(self, words: list[_Word], script: str) -> None:
+    def __init__(self, words: list[_Word], script: str, version: int) -> None:
         self.script = script
         self._words = words
-        self._languages = common_words_in(script).languages if script in SHARED_SCRIPTS else ()
+        self._version = version
+        self._languages = common_words_in(script, version).languages if script in SHARED_SCRIPTS else ()
 
     def best(self, among: Collection[str] = ()) -> str:
         """The likeliest of the languages that use this script, or of all languages if none is named."""
@@ -90,6 +93,8 @@ class PostEvidence:
         return len(self._words) >= CLEAR_WORDS and all(self._letters_favour(lang, other) for other in alternatives)
 
     def _letters_favour(self, lang: str, other: str) -> bool:
+        if other in self._table.romanised:
+            return True
         return self._letters.get(lang, -np.inf) - self._letters.get(other, np.inf) >= CLEAR_LETTER_MARGIN
 
     def runner_up(self, lang: str) -> str | None:
@@ -102,6 +107,8 @@ class PostEvidence:
     def _combined(self, lang: str) -> float:
         """Words and letters together. A language with no list is credited with the best word score, less a penalty."""
         letters = self._letters.get(lang)
+        if lang in self._table.romanised:  # the letters' model knows it only in its own script
+            letters = max(self._letters.values()) - ROMANISED_LETTER_PENALTY
         if letters is None:  # nothing knows the language, so it gets the posts that fit no other
             return np.inf if self._best_coverage < UNLISTED_COVERAGE else -np.inf
         words = self._totals.get(lang)
@@ -113,6 +120,10 @@ class PostEvidence:
             return np.count_nonzero(self._scores[:, self._languages.index(min(langs))]) / len(self._words)
         return float(self._scores[:, [self._languages.index(lang) for lang in langs]].any(axis=1).mean())
 
+    @property
+    def _table(self) -> CommonWords:
+        return common_words_in(self.script, self._version)
+
     @cached_property
     def _best_coverage(self) -> float:
         return self._coverage([max(self._totals, key=self._totals.__getitem__)])
@@ -123,7 +134,7 @@ class PostEvidence:
 
     @cached_property
     def _scores(self) -> np.ndarray:
-        return common_words_in(self.script).steps([word.folded for word in self._words]) / STEPS_PER_NAT
+        return self._table.steps([word.folded for word in self._words]) / STEPS_PER_NAT
 
     @cached_property
     def _totals(self) -> dict[str, float]:
@@ -139,10 +150,11 @@ class PostEvidence:
 class Identifier:
     """Uses no learned counts, so that `train`, which learns them afterwards, and `infer` agree."""
 
-    def __init__(self) -> None:
+    def __init__(self, version: int) -> None:
+        self._version = version
         self._scanner = Scanner(TextSettings(), segmented=False)
         self._words = Memo(_words_of, capacity=300_000)
-        self._latin_evidence = ArrayMemo(_latin_evidence)
+        self._latin_evidence = ArrayMemo(partial(_latin_evidence, version))
 
     def evidence(self, text: str) -> PostEvidence | None:
         """None if the text has no word in a known script."""
@@ -151,24 +163,24 @@ class Identifier:
         words = words or [word for form in forms for word in self._words[form]]  # a hashtag is used in many languages
         scripts = {word.script for word in words}
         if len(scripts) <= 1:
-            return PostEvidence(words, scripts.pop()) if words else None
+            return PostEvidence(words, scripts.pop(), self._version) if words else None
         weights = dict.fromkeys(sorted(scripts), 0.0)
         for word in words:
             weights[word.script] += word.weight
         if "Kana" in weights and weights["Kana"] >= weights.get("Hani", 0) / 4:
             weights["Kana"] += weights.pop("Hani", 0)
         script = max(weights, key=weights.__getitem__)
-        return PostEvidence([word for word in words if word.script == script], script)
+        return PostEvidence([word for word in words if word.script == script], script, self._version)
 
     def guess(self, text: str, among: Collection[str] = ()) -> str | None:
         """The post's language: one of `among`, unless none of them is written in its script."""
         evidence = self.evidence(text)
-        return evidence.best(_written_in(evidence.script, among)) if evidence else None
+        return evidence.best(self._candidates(evidence.script, among)) if evidence else None
 
     def guess_many(self, texts: Sequence[str], among: Collection[str] = ()) -> list[str | None]:
         """The same as `guess` for each text, with the clear cases in Latin letters decided all at once."""
-        latin = _written_in("Latn", among)
-        if len(texts) < _LEAST_BATCH or len(latin) == 1 or not set(latin) <= set(common_words_in("Latn").languages):
+        latin = self._candidates("Latn", among)
+        if len(texts) < _LEAST_BATCH or len(latin) == 1 or not set(latin) <= set(self._latin_words.languages):
             return [self.guess(text, among) for text in texts]
         clear = self._clear_cases(texts, latin)
         return [lang or self.guess(text, among) for text, lang in zip(texts, clear, strict=True)]
@@ -176,7 +188,7 @@ class Identifier:
     def _clear_cases(self, texts: Sequence[str], among: Collection[str]) -> list[str | None]:
         """The first test of `PostEvidence.best`, on arrays."""
         scans = self._scanner.scan_many([text[:MOST_CHARACTERS] for text in texts])
-        table = common_words_in("Latn")
+        table = self._latin_words
         is_word, is_foreign, steps = self._latin_evidence.columns(scans.forms)
         sizes, is_latin = scans.sums(is_word), scans.sums(is_foreign) == 0
 
@@ -196,7 +208,7 @@ class Identifier:
         evidence = self.evidence(text)
         if evidence is None:
             return given
-        if not _written_in(evidence.script, [given]) and evidence.script != "Latn":
+        if evidence.script not in {*scripts_of(given), "Latn"}:
             return evidence.best()
         guess = evidence.best()
         return guess if guess != given and evidence.is_clearly(guess, [given]) else given
@@ -204,7 +216,7 @@ class Identifier:
     def settle(self, text: str, guess: str, languages: Collection[str]) -> str:
         """One of the run's languages in place of a guess outside them, unless the guess is clearly right."""
         evidence = self.evidence(text)
-        alternatives = _written_in(evidence.script, languages) if evidence else []
+        alternatives = [lang for lang in languages if evidence and typed_in(evidence.script, lang, self._version)]
         if evidence and alternatives and not evidence.is_clearly(guess, alternatives):
             return evidence.best(alternatives)
         return guess
@@ -212,18 +224,23 @@ class Identifier:
     def second_language(self, forms: list[str], lang: str) -> str | None:
         """The language that the words foreign to `lang` are clearly in, if any."""
         words = [word for form in forms[:MOST_CHARACTERS] for word in self._words[form]]
-        foreign = [word for word in words if word.script not in scripts_of(lang)]
+        foreign = [word for word in words if not typed_in(word.script, lang, self._version)]
         if foreign:
             script = foreign[0].script
-            return PostEvidence([word for word in foreign if word.script == script], script).best()
-        return PostEvidence(words, words[0].script).runner_up(lang) if words else None
+            return PostEvidence([word for word in foreign if word.script == script], script, self._version).best()
+        return PostEvidence(words, words[0].script, self._version).runner_up(lang) if words else None
+
+    def _candidates(self, script: str, languages: Collection[str]) -> list[str]:
+        """Those that a post in the script may be in. If none has it as its own, the post may well be in another."""
+        is_own = any(script in scripts_of(lang) for lang in languages)
+        return [lang for lang in languages if is_own and typed_in(script, lang, self._version)]
+
+    @property
+    def _latin_words(self) -> CommonWords:
+        return common_words_in("Latn", self._version)
 
 
-def _written_in(script: str, languages: Collection[str]) -> list[str]:
-    return [lang for lang in languages if script in scripts_of(lang)]
-
-
-def _latin_evidence(forms: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _latin_evidence(version: int, forms: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Which forms count as words, which of those are in another script, and their scores in the Latin languages."""
     folded = np.full(len(forms), "", object)
     is_word, is_foreign = np.array([form[0] != "#" for form in forms], bool), np.zeros(len(forms), bool)
@@ -234,7 +251,7 @@ def _latin_evidence(forms: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarra
             folded[index], is_foreign[index] = words[0].folded, words[0].script != "Latn"
         else:
             is_word[index] = False
-    return is_word, is_foreign, common_words_in("Latn").steps(folded.tolist()) * is_word[:, None]
+    return is_word, is_foreign, common_words_in("Latn", version).steps(folded.tolist()) * is_word[:, None]
 
 
 def _words_of(form: str) -> tuple[_Word, ...]:

@@ -1,7 +1,7 @@
 """Two ways to tell apart the languages of one script: by their common words, and by character n-grams ("letters")."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import count, repeat
 from typing import Any
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from mtm.array_cache import Arrays, CacheEntry
 from mtm.text.words.frequencies import LISTED_LANGUAGES, unpack_frequencies
+from mtm.text.words.romanisation import Romanisation, romanisations
 from mtm.text.words.scans import as_list
 from mtm.text.words.scripts import scripts_of
 
@@ -27,9 +28,10 @@ _LETTER_MODEL_ARRAYS = ("nb_ptc", "nb_pc", "tk_nextmove", "tk_row", "tk_output")
 class CommonWords:
     """The commonest words of every language that has a frequency list in a script."""
 
-    def __init__(self, script: str) -> None:
-        entry = CacheEntry(f"common-words-{script}", None, ["text"], ["langcodes", "wordfreq"])
-        arrays = entry.load_or_compute(lambda: _common_word_arrays(script))
+    def __init__(self, script: str, version: int) -> None:
+        self.romanised = romanisations(version) if script == "Latn" else {}
+        entry = CacheEntry(f"common-words-{script}", list(self.romanised), ["text"], ["langcodes", "wordfreq"])
+        arrays = entry.load_or_compute(lambda: _common_word_arrays(script, self.romanised))
         self.languages = tuple(as_list(arrays["languages"]))
         self._rows = dict(zip(as_list(arrays["words"]), count(1)))  # row 0 is for words that no list has
         self._scores = arrays["scores"].to_numpy().reshape(len(self._rows) + 1, len(self.languages))
@@ -39,10 +41,13 @@ class CommonWords:
         return self._scores.take(np.fromiter(map(self._rows.get, words, repeat(0)), np.int64, len(words)), axis=0)
 
 
-def _common_word_arrays(script: str) -> Arrays:
+def _common_word_arrays(script: str, romanised: Mapping[str, Romanisation]) -> Arrays:
     listed = LISTED_LANGUAGES.difference(_WITHOUT_OWN_WORDS.get(script, ()))
     languages = [lang for lang in sorted(listed) if script in scripts_of(lang)]
     lists = [unpack_frequencies(lang, _LOWEST_FREQUENCY) for lang in languages]
+    for lang, romanisation in romanised.items():
+        languages.append(lang)
+        lists.append({typed: share for typed, (share, _) in romanisation.spell_all(_LOWEST_FREQUENCY).items()})
     row_of: dict[str, int] = {}
     rows = [[row_of.setdefault(word, len(row_of) + 1) for word in words] for words in lists]
     scores = np.zeros((len(row_of) + 1, len(lists)), np.uint8)
@@ -53,8 +58,8 @@ def _common_word_arrays(script: str) -> Arrays:
 
 
 @cache
-def common_words_in(script: str) -> CommonWords:
-    return CommonWords(script)
+def common_words_in(script: str, version: int) -> CommonWords:
+    return CommonWords(script, version)
 
 
 def letter_scores(words: Sequence[str], script: str) -> dict[str, float]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice, repeat
+from operator import itemgetter
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from mtm.kernels.compile import inline, tight_kernel
 from mtm.text.language.spelling import SpellingModel, code_points
 from mtm.text.words.frequencies import read_frequencies
 from mtm.text.words.normal import without_accents
+from mtm.text.words.romanisation import Romanisation
 from mtm.text.words.scans import lengths, running_sum
 
 LOWEST_FREQUENCY = 3e-7
@@ -99,5 +101,9 @@ def _first_from(parts: np.ndarray, depth: int, letter: int, low: int, high: int)
 
 
 @cache
-def listed_model(lang: str) -> WordModel:
-    return WordModel(read_frequencies(lang, LOWEST_FREQUENCY))
+def listed_model(lang: str, romanisation: Romanisation | None = None) -> WordModel:
+    frequencies = read_frequencies(lang, LOWEST_FREQUENCY)
+    if romanisation:  # the list's own words in Latin letters are mostly English
+        own = {word: share for word, share in frequencies.items() if not word.isascii()} | romanisation.frequencies
+        frequencies = dict(sorted(own.items(), key=itemgetter(1), reverse=True))
+    return WordModel(frequencies)

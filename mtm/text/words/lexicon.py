@@ -15,6 +15,7 @@ from mtm.text.words.frequencies import accented_spellings, common_words
 from mtm.text.words.memo import ArrayMemo, Memo
 from mtm.text.words.normal import DOTLESS_I, fold, lower, normalize
 from mtm.text.words.plain import ACRONYMS, plain_words
+from mtm.text.words.romanisation import romanisations
 from mtm.text.words.scanner import SYMBOL, Scanner
 from mtm.text.words.scripts import MAIN_LANGUAGE, script_of, scripts_of
 from mtm.text.words.stems import stemmer
@@ -24,6 +25,7 @@ LONGEST_WORD = 100
 _STRETCH = re.compile(r"([^\W\d])\1{2,}")
 _MAYBE_STRETCHED = re.compile(r"(.)\1(?:\1|$)")
 _MOST_STRETCHES_WEIGHED = 4
+_ENGLISH_ODDS = 10
 _QUANTITY = re.compile(
     r"\d+(?:[^\Wdg\d]|am|pm|st|nd|rd|th|hs|hrs?|mins?|km|kg|[cm]m|ft|er|eme|ème)\d*"
     r"|[第这那每哪]?[一二两三四五六七八九十几百千万亿]+[个位件条次只项种张名场句份封些段篇首部本块台颗座群堆间]?"
@@ -43,8 +45,10 @@ class Entry(NamedTuple):
 class Lexicon:
     """`lexicon[lang][form]` is the entry of a scanned form when it is read in that language."""
 
-    def __init__(self, settings: TextSettings) -> None:
-        self._rules = Memo(lambda lang: _Rules(lang, settings))
+    def __init__(self, settings: TextSettings, version: int) -> None:
+        self._rules = Memo(lambda lang: _Rules(lang, settings, version))
+        self._romanisations = romanisations(version)
+        self._romanised = Memo(lambda lang: _RomanisedRules(lang, settings, version))
         self._entries = Memo(lambda lang: Memo(partial(self._entry, lang), capacity=300_000), capacity=64)
         self._rules_for_ascii = Memo(lambda lang: self._rules_for("Latn", lang))
         self._columns = Memo(lambda lang: ArrayMemo(partial(self._new_columns, lang)), capacity=64)
@@ -60,7 +64,7 @@ class Lexicon:
         columns = [np.empty(len(forms), kind) for kind in (object, object, bool)]
         stems, spellings, modelled = columns
         others: Iterable[int] = range(len(forms))
-        if lang not in DOTLESS_I:
+        if lang not in DOTLESS_I and lang not in self._romanisations:
             plain, words, others = plain_words(forms)
             spellings[plain] = words
             stems[plain], modelled[plain] = self._rules_for_ascii[lang].plain_entries(words)
@@ -75,8 +79,20 @@ class Lexicon:
         spelling = word if word in ACRONYMS else lower(word, lang)
         if spelling != form and word.isascii():
             return self._entries[lang][spelling]  # Storm, STORM and #storm share one entry
+        if self._is_romanised(spelling, lang):
+            return self._romanised[lang].entry(word)
         rules = self._rules_for_ascii[lang] if word.isascii() else self._rules_for(script_of(fold(word)), lang)
         return rules.entry(word)
+
+    def in_own_script(self, spelling: str, lang: str) -> str:
+        return self._romanisations[lang].standard(spelling) if self._is_romanised(spelling, lang) else spelling
+
+    def _is_romanised(self, spelling: str, lang: str) -> bool:
+        """Posts in such a language also hold English words, which keep their own rules."""
+        if lang not in self._romanisations or not (spelling.isascii() and spelling.isalpha() and spelling.islower()):
+            return False
+        own = self._romanisations[lang].frequencies.get(spelling, 0)
+        return common_words("en").get(spelling, 0) <= _ENGLISH_ODDS * own
 
     def _rules_for(self, script: str | None, lang: str) -> "_Rules":
         """A word in a foreign script would match neither the stemmer nor the stop list of its post's language."""
@@ -84,15 +100,15 @@ class Lexicon:
 
 
 class _Rules:
-    def __init__(self, lang: str, settings: TextSettings) -> None:
+    def __init__(self, lang: str, settings: TextSettings, version: int) -> None:
         self._lang = lang
         self._settings = settings
         self._stem = stemmer(lang) if settings.stem else str
         self._shortens = settings.stretched == "shorten" and lang not in ("zh", "ja", "ko")
-        self._stop_words = function_words(lang) if settings.stop_words else frozenset()
+        self._stop_words = function_words(lang, version) if settings.stop_words else frozenset()
         self._drops_fillers = settings.stop_words and settings.fillers == "drop"
         if self._drops_fillers:
-            self._stop_words |= fillers(lang) | fillers("all") | fillers("borrowed")
+            self._stop_words |= {word for heading in (lang, "all", "borrowed") for word in fillers(heading, version)}
 
     def entry(self, word: str) -> Entry:
         spelling = lower(word, self._lang)
@@ -103,7 +119,7 @@ class _Rules:
             return Entry(text, text, spelling, text not in self._own_stop_words)
         if self._shortens and _MAYBE_STRETCHED.search(text):
             text = self._shortened(text)
-        standard = self._accented.get(text, text)
+        standard = self._standard(text)
         stem = self._stem(standard) or standard
         is_empty = (
             text in self._stop_words
@@ -130,6 +146,9 @@ class _Rules:
 
     def symbol(self, text: str) -> Entry:
         return Entry(text, text, text, text not in self._own_stop_words)
+
+    def _standard(self, word: str) -> str:
+        return self._accented.get(word, word)
 
     def _shortened(self, word: str) -> str:
         """The commonest word that has one or two letters for each stretched run; one, if none is known."""
@@ -164,4 +183,15 @@ class _Rules:
 
     @cached_property
     def _own_stop_stems(self) -> frozenset[str]:
-        return frozenset(self._stem(self._accented.get(word, word)) for word in self._own_stop_words)
+        return frozenset(self._stem(self._standard(word)) for word in self._own_stop_words)
+
+
+class _RomanisedRules(_Rules):
+    """For a language's words in Latin letters."""
+
+    def __init__(self, lang: str, settings: TextSettings, version: int) -> None:
+        super().__init__(lang, settings, version)
+        self._romanisation = romanisations(version)[lang]
+
+    def _standard(self, word: str) -> str:
+        return self._romanisation.standard(word)

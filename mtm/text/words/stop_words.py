@@ -49,9 +49,10 @@ def is_laughter(folded: str) -> bool:
 
 
 @cache
-def function_words(lang: str) -> frozenset[str]:
+def function_words(lang: str, version: int = 1) -> frozenset[str]:
     """The normalised stop list of a language: our own where there is one, else the reviewed part of stopwords-iso."""
     words = _read("function_words").get(lang) or _library_function_words(lang)
+    words = words + _added("function_words", lang, version)
     if lang == "ar":  # "and" is written as part of the next word
         words = words + ["و" + word for word in words if word not in _ARABIC_WORDS_AFTER_WAW]
     if lang == "es":
@@ -60,9 +61,15 @@ def function_words(lang: str) -> frozenset[str]:
 
 
 @cache
-def fillers(lang: str) -> frozenset[str]:
+def fillers(lang: str, version: int = 1) -> frozenset[str]:
     """The normalised chat fillers of a language, or those under the headings `all` and `borrowed`."""
-    return frozenset(normalize(word, lang) for word in _read("fillers").get(lang, []))
+    words = _read("fillers").get(lang, []) + _added("fillers", lang, version)
+    return frozenset(normalize(word, lang) for word in words)
+
+
+def _added(name: str, lang: str, version: int) -> list[str]:
+    """The words under headings such as `[es since 2]`, which the runs of earlier text rules still model."""
+    return [word for since in range(2, version + 1) for word in _read(name).get(f"{lang} since {since}", [])]
 
 
 def _with_spanish_pronouns() -> list[str]:

@@ -1,0 +1,110 @@
+"""Languages that people also type in Latin letters. A file in `romanised/` says how one is spelled.
+
+Each word of the language's frequency list gives its likely Latin spellings. Those identify the language, and lead back
+to the word, whose stem, stop list and dictionary entries then serve both scripts.
+"""
+
+import tomllib
+from functools import cache, cached_property
+from importlib.resources import files
+
+import pyarrow as pa
+import regex
+
+from mtm.array_cache import Arrays, CacheEntry
+from mtm.text.words.frequencies import unpack_frequencies
+from mtm.text.words.normal import fold
+from mtm.text.words.scans import as_list
+from mtm.text.words.scripts import script_of, scripts_of
+
+FOLDER = files("mtm.text.words") / "romanised"
+_RAREST_WORD, _RAREST_SPELLING = 1e-6, 3e-8  # as shares of running text
+_LISTED_SPELLING_SHARE = 0.1
+
+
+class Romanisation:
+    def __init__(self, lang: str, rules: str) -> None:
+        """`rules` is the text of the language's file."""
+        self._lang, self._text, self._rules = lang, rules, tomllib.loads(rules)
+        self.since: int = self._rules["since"]
+
+    def standard(self, typed: str) -> str:
+        """The word in its own script. One that is not known gives the spelling that its variants share."""
+        if typed not in self._words:
+            for pattern, replacement in self._variants:
+                typed = pattern.sub(replacement, typed)
+        return self._words.get(typed, typed)
+
+    @cached_property
+    def frequencies(self) -> dict[str, float]:
+        """Of the Latin spellings."""
+        return dict(zip(as_list(self._arrays["typed"]), self._arrays["shares"].to_numpy().tolist(), strict=True))
+
+    def spell_all(self, lowest: float) -> dict[str, tuple[float, str]]:
+        """The spellings that make up at least `lowest` of running text, each with that share and its likeliest word."""
+        uses: dict[str, list[tuple[float, str]]] = {}
+        listed = {fold(word): typed.split() for word, typed in self._rules.get("spellings", {}).items()}
+        for word, frequency in unpack_frequencies(self._lang, max(lowest, _RAREST_WORD)).items():
+            if script_of(word) in scripts_of(self._lang):
+                shares = dict.fromkeys(listed.get(word, ()), _LISTED_SPELLING_SHARE)
+                for typed, share in (self._spell(word, lowest / frequency) | shares).items():
+                    uses.setdefault(typed, []).append((frequency * share, word))
+        return {typed: (sum(share for share, _ in own), max(own)[1]) for typed, own in uses.items() if typed}
+
+    def _spell(self, word: str, least_share: float) -> dict[str, float]:
+        """Nothing for a word with a letter that the rules lack."""
+        for pattern, replacement in self._marks:
+            word = pattern.sub(replacement, word)
+        shares = {"": 1.0}
+        for letter in self._letter.findall(word):
+            longer: dict[str, float] = {}
+            for ending, weight in self._rules["letters"].get(letter, {}).items():
+                for start, share in shares.items():
+                    if share * weight >= least_share:
+                        longer[start + ending] = longer.get(start + ending, 0) + share * weight
+            shares = longer
+        return shares
+
+    @cached_property
+    def _words(self) -> dict[str, str]:
+        return dict(zip(as_list(self._arrays["typed"]), as_list(self._arrays["words"]), strict=True))
+
+    @cached_property
+    def _arrays(self) -> Arrays:
+        def compute() -> Arrays:
+            spelled = self.spell_all(_RAREST_SPELLING)
+            shares, words = map(pa.array, zip(*spelled.values(), strict=True))
+            return {"typed": pa.array(list(spelled)), "shares": shares, "words": words}
+
+        return CacheEntry(f"romanised-{self._lang}", self._text, ["text/words"], ["wordfreq"]).load_or_compute(compute)
+
+    @cached_property
+    def _letter(self) -> regex.Pattern[str]:
+        longest_first = sorted(self._rules["letters"], key=len, reverse=True)
+        return regex.compile("|".join([*map(regex.escape, longest_first), "."]))
+
+    @cached_property
+    def _marks(self) -> list[tuple[regex.Pattern[str], str]]:
+        return _compiled(self._rules.get("marks", []))
+
+    @cached_property
+    def _variants(self) -> list[tuple[regex.Pattern[str], str]]:
+        return _compiled(self._rules.get("variants", []))
+
+
+def _compiled(rewrites: list[list[str]]) -> list[tuple[regex.Pattern[str], str]]:
+    return [(regex.compile(pattern), replacement) for pattern, replacement in rewrites]
+
+
+@cache
+def romanisations(version: int) -> dict[str, Romanisation]:
+    """By language, those that this version of the text rules has."""
+    texts = {
+        file.name[:-5]: file.read_text(encoding="utf-8") for file in FOLDER.iterdir() if file.name.endswith(".toml")
+    }
+    every = {lang: Romanisation(lang, text) for lang, text in sorted(texts.items())}
+    return {lang: own for lang, own in every.items() if own.since <= version}
+
+
+def typed_in(script: str | None, lang: str, version: int) -> bool:
+    return script in scripts_of(lang) or (script == "Latn" and lang in romanisations(version))
