@@ -42,12 +42,19 @@ def test_reading_a_run(desk):
     assert "rain" in found and "lluvia" in found
 
 
-@pytest.mark.skipif(not Path("/usr/share/dictd/freedict-eng-spa.index").exists(), reason="needs dict-freedict-eng-spa")
+@pytest.mark.model
 def test_the_readme(desk):
     folder, _ = desk
     shutil.copy(folder / "posts.csv", folder / "new-posts.csv")
     follow("README.md")
     assert (folder / "runs/monday/report.html").exists() and (folder / "scored/tuesday/_SUCCESS").exists()
+
+
+@pytest.mark.model
+def test_pairing_words(desk):
+    *_, topics = follow("docs/word-pairs.md")
+    assert "rain\tlluvia\n" in (desk[0] / "pairs.tsv").read_text(encoding="utf-8")
+    assert re.search("yes .* rain .* lluvia", topics)
 
 
 def test_shaping_the_topics(desk):

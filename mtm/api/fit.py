@@ -32,7 +32,7 @@ def fit(
 ) -> Run:
     """Do what `mtm train` does, on a list of strings or a pandas, Polars or Arrow table.
 
-    Each of `dictionaries` is written `en-es=PATH`. `settings` takes any other key of the configuration.
+    Each of `dictionaries` is `auto` or `en-es=PATH`. `settings` takes any other key of the configuration.
     With no `output`, the run folder is a temporary one that lasts as long as the process.
     """
     if isinstance(dictionaries, Mapping):

@@ -66,7 +66,7 @@ class TopicEstimator(Estimator["TopicModel"], _Columns, DefaultParamsReadable, D
     seed = _param("seed", "the seed of all random choices", TypeConverters.toInt)
     model = _param("model", "the model, such as joint or lda")
     languages = _param("languages", "the languages to model", _plain)
-    dictionaries = _param("dictionaries", "each as en-es=PATH", _plain)
+    dictionaries = _param("dictionaries", "each as en-es=PATH, or auto", _plain)
     settings = _param("settings", "other settings, by their dotted keys", _plain)
     output = _param("output", "the run folder to write; unset: a temporary one, which serves local Spark only", _plain)
     overwrite = _param("overwrite", "replace an earlier run in that folder", TypeConverters.toBoolean)

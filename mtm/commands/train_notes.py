@@ -47,7 +47,7 @@ def note_small_dictionaries(staged: Run, corpus: Corpus, job: Job) -> None:
     low = ", ".join(f"{share:.0%} of {lang}" for lang, share in covered.items() if share < enough)
     if low and corpus.links.shards.posts and not all(staged.table("topics", ["aligned"])["aligned"].to_pylist()):
         cause = f"the dictionaries cover only {low} tokens"
-        fix = "add a larger dictionary, or " + ("name another translations.encoder" if job.pairing else "--dictionary auto")
+        fix = "add a larger dictionary" + ("" if job.pairing else ", or --dictionary auto")
         job.progress.warn(f"{cause}, so one subject may get a topic in each language: {fix}")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mtm.encoder.bert import Layer, LayerNorm, Linear, Tensors
-from mtm.encoder.model_files import TOKENIZER, WEIGHTS, ModelFiles, Module, pooling_of, reading_model
+from mtm.encoder.model_files import ModelFiles, Module, pooling_of, reading_model
 from mtm.encoder.threads import numpy_threads
 
 MOST_TOKENS = 16  # of one text, with its two marks; a longer one is cut
@@ -15,23 +15,19 @@ _BATCH_TOKENS = 512  # so that a layer's outputs stay in the processor's cache
 
 
 class Encoder:
-    def __init__(self, files: ModelFiles, most_tokens: int = MOST_TOKENS) -> None:
-        from tokenizers import Tokenizer
-
+    def __init__(self, files: ModelFiles) -> None:
         transformer, pooling, *dense = files.modules
-        self._most_tokens = most_tokens
         with reading_model(files.name), numpy_threads() as pool:
-            config, weights = transformer.config, _open(transformer)
+            config, weights = transformer.config, transformer.weights()
             tensor, names = _tensors(weights), (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"]))
             layers = pool.map(lambda name: Layer.read(tensor, name, config), names)
-            tokenizer: Any = Tokenizer.from_file(str(transformer.folder / TOKENIZER))
-            self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # since its 1.0
+            self._tokenizer = transformer.tokenizer()
             self._embeddings = weights.get_slice("embeddings.word_embeddings.weight")  # most rows are never read
             first = config["pad_token_id"] + 1 if config["model_type"] == "xlm-roberta" else 0
             self._positions = tensor("embeddings.position_embeddings.weight")[first:]
             self._positions += tensor("embeddings.token_type_embeddings.weight")[0]
             self._norm, self._layers = LayerNorm.read(tensor, "embeddings", config), list(layers)
-            self._dense = [(Linear.read(_tensors(_open(step)), "linear"), _has_tanh(step)) for step in dense]
+            self._dense = [(Linear.read(_tensors(step.weights()), "linear"), _has_tanh(step)) for step in dense]
         self._pools_all = pooling_of(pooling) == "mean"
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
@@ -48,7 +44,7 @@ class Encoder:
     def _tokens(self, text: str) -> list[int]:
         encoding = self._tokenizer.encode(text)
         *tokens, end = compress(encoding.ids, encoding.attention_mask)  # a tokenizer may be set to pad
-        return [*tokens[: self._most_tokens - 1], end]
+        return [*tokens[: MOST_TOKENS - 1], end]
 
     def _encode_alike(self, tokens: np.ndarray) -> np.ndarray:
         """Texts with the same number of tokens need no padding."""
@@ -63,12 +59,6 @@ class Encoder:
         for linear, has_tanh in self._dense:
             vectors = np.tanh(linear(vectors), dtype=np.float64).astype(np.float32) if has_tanh else linear(vectors)
         return vectors.T
-
-
-def _open(module: Module) -> Any:
-    from safetensors import safe_open
-
-    return safe_open(module.folder / WEIGHTS, "numpy")
 
 
 def _tensors(weights: Any) -> Tensors:

@@ -30,6 +30,17 @@ class Module(NamedTuple):
     folder: Path
     config: dict[str, Any]
 
+    def weights(self) -> Any:
+        from safetensors import safe_open
+
+        return safe_open(self.folder / WEIGHTS, "numpy")
+
+    def tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        tokenizer: Any = Tokenizer.from_file(str(self.folder / TOKENIZER))
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # since its release 1.0
+
 
 class ModelFiles(NamedTuple):
     name: str
@@ -52,6 +63,8 @@ class ModelFiles(NamedTuple):
         with reading(f"the encoder {name}"), reading_model(name):
             modules = _modules(folder)
             _check_kind(modules)
+            modules[0].weights().get_tensor("embeddings.LayerNorm.bias")  # a damaged file shows now, before any work
+            modules[0].tokenizer()
             return cls(name, folder.name if on_hub else _digest(modules), modules)
 
 

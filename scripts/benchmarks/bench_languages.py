@@ -28,6 +28,7 @@ MIXED_SETS = {
     "sentimix_spa_eng": ("en", "es"),
     "bangor_miami": ("en", "es"),
     "nlpcc_zho_eng": ("en", "zh"),
+    "sentimix_hin_eng": ("en", "hi"),
 }
 MONOLINGUAL_SETS = [
     "corpora/wikinews/en-es_test",
@@ -61,7 +62,8 @@ def gold_words(post: Post, languages: Sequence[str]) -> Iterator[tuple[int, int,
 def tagging_scores(posts: list[Post], languages: Sequence[str]) -> dict[str, float]:
     """From the text alone. A gold word takes the tag of the first word that overlaps it, and is wrong with none."""
     tagger = analyzer(languages, restricted=True)
-    right = words = found = mixed = both = 0
+    found = mixed = both = 0
+    right, words = Counter[str](), Counter[str]()
     for post in posts:
         analysis = tagger.analyse(post["text"], None)
         gold = list(gold_words(post, languages))
@@ -72,13 +74,16 @@ def tagging_scores(posts: list[Post], languages: Sequence[str]) -> dict[str, flo
         ends = [word.end for word in analysis.words]
         for start, end, lang in gold if is_mixed else ():
             index = bisect_right(ends, start)
-            words += 1
-            right += index < len(ends) and analysis.words[index].start < end and analysis.words[index].lang == lang
-    return {"words": right / words, "precision": both / found, "recall": both / mixed, "f1": 2 * both / (found + mixed)}
+            words[lang] += 1
+            right[lang] += (
+                index < len(ends) and analysis.words[index].start < end and analysis.words[index].lang == lang
+            )
+    shares = {"words": right.total() / words.total(), "worse": min(right[lang] / words[lang] for lang in words)}
+    return shares | {"precision": both / found, "recall": both / mixed, "f1": 2 * both / (found + mixed)}
 
 
 def tagging(data: Path) -> Iterator[list[str]]:
-    yield ["test set", "words right in mixed posts", "mixed posts: precision", "recall", "F1"]
+    yield ["test set", "words right in mixed posts", "in the worse language", "mixed posts: precision", "recall", "F1"]
     for name, languages in MIXED_SETS.items():
         scores = tagging_scores(read(data / "social" / name / "test"), languages)
         yield [name, *(f"{score:.3f}" for score in scores.values())]
@@ -100,8 +105,7 @@ def monolingual(data: Path) -> Iterator[list[str]]:
 def identification(data: Path) -> Iterator[list[str]]:
     yield ["test set", "languages", "first guess", "settled", "with `--languages`"]
     for name in LABELLED_SETS:
-        # umsab's Hindi is in Latin letters, which nothing here identifies.
-        posts = [post for post in read(data / "social" / name / "test") if (name, post["lang"]) != ("umsab", "hi")]
+        posts = read(data / "social" / name / "test")
         texts, gold, unknown = [post["text"] for post in posts], [post["lang"] for post in posts], [None] * len(posts)
         languages = sorted(set(gold))
         first = analyzer().identify(texts, unknown)

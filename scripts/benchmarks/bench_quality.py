@@ -38,6 +38,12 @@ def default_model(_: Path) -> Iterator[Case]:
     return (Case("adaptive", corpus, lang, {}) for corpus, lang in NINE)
 
 
+def word_pairs(_: Path) -> Iterator[Case]:
+    for corpus, lang in NINE:
+        yield Case("auto", corpus, lang, {"dictionaries": ["auto"]})
+        yield Case("auto and MUSE", corpus, lang, {"dictionaries": ["auto", muse(lang)]})
+
+
 def joint_model(_: Path) -> Iterator[Case]:
     for corpus in (LONG[0], *(("massive", lang) for lang in MASSIVE)):
         yield Case("joint", *corpus, {"model": "joint"})
@@ -124,6 +130,7 @@ def six_languages(folder: Path, results: Results, seeds: tuple[int, ...]) -> Non
 def main() -> None:
     experiments = {
         "default": default_model,
+        "auto": word_pairs,
         "joint": joint_model,
         "shards": four_shards,
         "scale": at_scale,

@@ -21,6 +21,7 @@ CORPORA = {  # each one's file, topics and dictionaries
 MODELS = {
     "adaptive": {},
     "adaptive, 16 shards": {"shards": 16},
+    "auto": {"dictionaries": ["auto"]},
     "joint": {"model": "joint"},
     "pooled lda": {"model": "lda", "vocabulary.pool_languages": True, "dictionaries": []},
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -36,7 +37,7 @@ class Watched:
         return [(line["sweep"], datetime.fromisoformat(line["time"]).timestamp()) for line in logged]
 
     def peak(self, name: str) -> int:
-        return round(max(sample[name] for sample in self.samples))
+        return round(max(sample.get(f"{name} at most", sample[name]) for sample in self.samples))
 
 
 def watch(
@@ -66,6 +67,12 @@ def watch(
     return watched
 
 
+def _high_water_mark(process: psutil.Process) -> int:
+    """Linux's record of the most resident memory, which also holds the peaks between two samples."""
+    kilobytes = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return int(kilobytes[1]) * 1024 if kilobytes else 0
+
+
 def _sample(driver: subprocess.Popen, watched: Watched) -> None:
     process = psutil.Process(driver.pid)
     while driver.returncode is None:
@@ -77,6 +84,9 @@ def _sample(driver: subprocess.Popen, watched: Watched) -> None:
                 "driver": process.memory_info().rss,
                 "jvm": jvm.memory_info().rss,
                 "worker": max((worker.memory_info().rss for worker in workers), default=0),
+                "driver at most": _high_water_mark(process),
+                "jvm at most": _high_water_mark(jvm),
+                "worker at most": max(map(_high_water_mark, workers), default=0),
                 "disk": sum(size for _, size in files),
                 "global counts": max((size for name, size in files if name == "counts"), default=0),
             }

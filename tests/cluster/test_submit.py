@@ -42,7 +42,7 @@ def run_at_site(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.skipif(not Path("/usr/share/dictd/freedict-eng-spa.index").exists(), reason="needs dict-freedict-eng-spa")
+@pytest.mark.model
 def test_the_readmes_command_and_jobs_that_run_no_task_have_one_session_each(run_at_site):
     shutil.copy(ROOT / "mtm/demo/posts.csv", ".")
     readme = (ROOT / "README.md").read_text(encoding="utf-8").replace("\\\n", " ")

@@ -48,7 +48,6 @@ class Lexicon:
     def __init__(self, settings: TextSettings, version: int) -> None:
         self._rules = Memo(lambda lang: _Rules(lang, settings, version))
         self._romanisations = romanisations(version)
-        self._romanised = Memo(lambda lang: _RomanisedRules(lang, settings, version))
         self._entries = Memo(lambda lang: Memo(partial(self._entry, lang), capacity=300_000), capacity=64)
         self._rules_for_ascii = Memo(lambda lang: self._rules_for("Latn", lang))
         self._columns = Memo(lambda lang: ArrayMemo(partial(self._new_columns, lang)), capacity=64)
@@ -80,7 +79,7 @@ class Lexicon:
         if spelling != form and word.isascii():
             return self._entries[lang][spelling]  # Storm, STORM and #storm share one entry
         if self._is_romanised(spelling, lang):
-            return self._romanised[lang].entry(word)
+            return self._rules[lang].entry(word)
         rules = self._rules_for_ascii[lang] if word.isascii() else self._rules_for(script_of(fold(word)), lang)
         return rules.entry(word)
 
@@ -103,6 +102,7 @@ class _Rules:
     def __init__(self, lang: str, settings: TextSettings, version: int) -> None:
         self._lang = lang
         self._settings = settings
+        self._romanisation = romanisations(version).get(lang)
         self._stem = stemmer(lang) if settings.stem else str
         self._shortens = settings.stretched == "shorten" and lang not in ("zh", "ja", "ko")
         self._stop_words = function_words(lang, version) if settings.stop_words else frozenset()
@@ -148,7 +148,7 @@ class _Rules:
         return Entry(text, text, text, text not in self._own_stop_words)
 
     def _standard(self, word: str) -> str:
-        return self._accented.get(word, word)
+        return self._romanisation.standard(word) if self._romanisation else self._accented.get(word, word)
 
     def _shortened(self, word: str) -> str:
         """The commonest word that has one or two letters for each stretched run; one, if none is known."""
@@ -184,14 +184,3 @@ class _Rules:
     @cached_property
     def _own_stop_stems(self) -> frozenset[str]:
         return frozenset(self._stem(self._standard(word)) for word in self._own_stop_words)
-
-
-class _RomanisedRules(_Rules):
-    """For a language's words in Latin letters."""
-
-    def __init__(self, lang: str, settings: TextSettings, version: int) -> None:
-        super().__init__(lang, settings, version)
-        self._romanisation = romanisations(version)[lang]
-
-    def _standard(self, word: str) -> str:
-        return self._romanisation.standard(word)

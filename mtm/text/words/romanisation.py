@@ -28,12 +28,12 @@ class Romanisation:
         self._lang, self._text, self._rules = lang, rules, tomllib.loads(rules)
         self.since: int = self._rules["since"]
 
-    def standard(self, typed: str) -> str:
-        """The word in its own script. One that is not known gives the spelling that its variants share."""
-        if typed not in self._words:
-            for pattern, replacement in self._variants:
-                typed = pattern.sub(replacement, typed)
-        return self._words.get(typed, typed)
+    def standard(self, word: str) -> str:
+        """The word in its own script. One in Latin letters that is not known gives the spelling its variants share."""
+        if word.isascii():
+            word = word if word in self._words else self._rewritten(word, "variants")
+            word = self._words.get(word, word)
+        return self._rewritten(word, "unified")
 
     @cached_property
     def frequencies(self) -> dict[str, float]:
@@ -53,10 +53,8 @@ class Romanisation:
 
     def _spell(self, word: str, least_share: float) -> dict[str, float]:
         """Nothing for a word with a letter that the rules lack."""
-        for pattern, replacement in self._marks:
-            word = pattern.sub(replacement, word)
         shares = {"": 1.0}
-        for letter in self._letter.findall(word):
+        for letter in self._letter.findall(self._rewritten(word, "marks")):
             longer: dict[str, float] = {}
             for ending, weight in self._rules["letters"].get(letter, {}).items():
                 for start, share in shares.items():
@@ -83,17 +81,15 @@ class Romanisation:
         longest_first = sorted(self._rules["letters"], key=len, reverse=True)
         return regex.compile("|".join([*map(regex.escape, longest_first), "."]))
 
-    @cached_property
-    def _marks(self) -> list[tuple[regex.Pattern[str], str]]:
-        return _compiled(self._rules.get("marks", []))
+    def _rewritten(self, word: str, kind: str) -> str:
+        for pattern, replacement in self._rewrites[kind]:
+            word = pattern.sub(replacement, word)
+        return word
 
     @cached_property
-    def _variants(self) -> list[tuple[regex.Pattern[str], str]]:
-        return _compiled(self._rules.get("variants", []))
-
-
-def _compiled(rewrites: list[list[str]]) -> list[tuple[regex.Pattern[str], str]]:
-    return [(regex.compile(pattern), replacement) for pattern, replacement in rewrites]
+    def _rewrites(self) -> dict[str, list[tuple[regex.Pattern[str], str]]]:
+        kinds = ("marks", "unified", "variants")
+        return {kind: [(regex.compile(old), new) for old, new in self._rules.get(kind, [])] for kind in kinds}
 
 
 @cache
