@@ -32,8 +32,6 @@ LETTER_WEIGHT = 0.5
 MAIN_LANGUAGE_LOG_PRIOR = 1.5
 UNLISTED_PENALTY = 6.0
 UNLISTED_COVERAGE = 0.7
-# The letters' model knows no romanised language. One gets this runner-up's score, which is far behind if another fits.
-ROMANISED_LETTER_RANK = 3
 _LEAST_BATCH = 16
 _STRETCH = re.compile(r"(.)\1{2,}")
 # Latin letters turn up in every language's posts, so a word in another script outweighs one in them.
@@ -109,7 +107,8 @@ class PostEvidence:
         """Words and letters together. A language with no list is credited with the best word score, less a penalty."""
         letters = self._letters.get(lang)
         if lang in self._table.romanised:
-            letters = list(self._letters.values())[ROMANISED_LETTER_RANK]
+            # The letters' model does not know it. The runner-up's score is far behind only if another language fits.
+            letters = list(self._letters.values())[1]
         if letters is None:  # nothing knows the language, so it gets the posts that fit no other
             return np.inf if self._best_coverage < UNLISTED_COVERAGE else -np.inf
         words = self._totals.get(lang)
