@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mtm.cli import evaluate_switching, flags
+from mtm.config import AUTO
 from mtm.errors import UserError
 
 _TITLES = {
@@ -39,6 +40,8 @@ def add_flags(parser: flags.Parser) -> None:
 def evaluate(args: argparse.Namespace) -> None:
     config = flags.config_from(args)
     _check_flags(args, config.input.pair_column)
+    if AUTO in flags.given_settings(args).get("dictionaries", ()):
+        raise UserError("mtm evaluate pairs no words: give --dictionary a file, such as one of mtm dictionary")
     from mtm.runs.run import Run
 
     run = Run.open(args.run)

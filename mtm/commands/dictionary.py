@@ -25,7 +25,12 @@ def write_dictionaries(
     if config.output.endswith("/") or Location.of(config.output).is_folder():
         raise UserError(f"the output {config.output} is a folder: give --output a file, such as pairs.tsv")
     files = _files(Location.of(config.output), [f"{first}-{lang}" for lang in config.languages if lang != first])
+    own = {
+        str(Location.of(path)) for path in (*config.inputs, *(given.location for given in config.dictionary_sources))
+    }
     for file in files.values():
+        if str(file) in own:
+            raise UserError(f"the output {file} is also an input or a dictionary of this job: choose another --output")
         if file.exists() and not overwrite:
             raise UserError(f"the output {file} exists: choose another --output, or pass --overwrite")
     # The job's own folder lies beside the file, where a cluster's executors can reach it.

@@ -101,10 +101,8 @@ class Job:
         previous = Run.open(config.previous, "--previous") if config.previous and command == "train" else None
         sources, pairing = _sources(command, config, source, run or previous), None
         if config.pairs_words and command != "infer":
-            encoder = ModelFiles.find(config.translations.encoder)
-            sources["the encoder of --dictionary auto"] = [encoder.revision]
-            earlier = previous.folder / WORD_PAIRS / WORD_VECTORS if previous else None
-            pairing = WordPairing(WordVectors(encoder, earlier))
+            pairing = _pairing(config, previous)
+            sources["the encoder of --dictionary auto"] = [pairing.vectors.files.revision]
         fingerprint = Fingerprint.of(command, config, sources)
         as_finished = None
         if previous:
@@ -248,6 +246,13 @@ class Job:
             "unlinked_documents": unlinked,
             "rejected_dictionary_lines": len(self._dictionary_rejects),
         }
+
+
+def _pairing(config: Config, previous: Run | None) -> WordPairing:
+    pivots, earlier = [source.source for source in config.dictionary_sources], None
+    if previous and (paired := previous.manifest.get("word_pairs")):
+        pivots, earlier = [*pivots, paired["pivot"]], previous.folder / WORD_PAIRS / WORD_VECTORS
+    return WordPairing(WordVectors(ModelFiles.find(config.translations.encoder), earlier), tuple(pivots))
 
 
 def _check_dictionaries_outlive(config: Config) -> None:

@@ -15,7 +15,7 @@ from mtm.storage import Location
 
 _VERSION = 1  # raise it when a word's vector would come out otherwise
 _MOST_CACHED, _MOST_SAVED = 100_000, 40_000
-_NEW_WORDS_A_NIGHT = 1000  # and more, if the rest hold over this share of the tokens:
+_NEW_WORDS_A_NIGHT = 1000  # and more, if the rest hold over this share of a language's tokens:
 _MOST_WAITING = 0.04
 
 Vectors = dict[str, bytes]  # a signed byte for each feature
@@ -30,12 +30,15 @@ class WordVectors:
         self._stamp = f"{files.revision} {_VERSION}"
         self._cache = CacheEntry("word-vectors", self._stamp, [], [])
 
-    def worth_encoding(self, words: Sequence[str], counts: np.ndarray) -> np.ndarray:
+    def worth_encoding(self, words: Sequence[str], counts: np.ndarray, language: np.ndarray) -> np.ndarray:
         """A mask. Every night has thousands of new rare words, so after the first night the rarest of them wait."""
-        new = np.flatnonzero([word not in self._earlier_vectors for word in words] if self._earlier_vectors else [])
-        rarest_first = new[np.argsort(-counts[new], kind="stable")][_NEW_WORDS_A_NIGHT:][::-1]
-        waiting = rarest_first[counts[rarest_first].cumsum() <= _MOST_WAITING * counts.sum()]
-        return ~np.isin(np.arange(len(words)), waiting)
+        wanted, languages = np.ones(len(words), bool), np.unique(language)
+        is_new = np.array([word not in self._earlier_vectors for word in words], bool)
+        for own in (language == number for number in languages if self._earlier_vectors):
+            new = np.flatnonzero(is_new & own)
+            rarest_first = new[np.argsort(-counts[new], kind="stable")][_NEW_WORDS_A_NIGHT // len(languages) :][::-1]
+            wanted[rarest_first[counts[rarest_first].cumsum() <= _MOST_WAITING * counts[own].sum()]] = False
+        return wanted
 
     def of(self, words: Sequence[str]) -> tuple[Vectors, int]:
         """Also how many of the words had to be encoded."""
@@ -59,14 +62,16 @@ class WordVectors:
 
     @cached_property
     def _earlier_vectors(self) -> Vectors:
-        """Nothing if that run has none, or another encoder's, or if they cannot be read."""
-        if self._earlier is None:
+        """Nothing if that run has none, or another encoder's, or damaged ones."""
+        if self._earlier is None or not self._earlier.exists():
             return {}
+        content = pa.BufferReader(self._earlier.read_bytes())
         try:
-            file = pq.ParquetFile(pa.BufferReader(self._earlier.read_bytes()), page_checksum_verification=True)
+            file = pq.ParquetFile(content, page_checksum_verification=True)
             is_alike = (file.metadata.metadata or {}).get(b"encoder") == self._stamp.encode()
             return _as_dict(*file.read().columns) if is_alike else {}
         except (OSError, pa.ArrowInvalid):
+            log.warning("%s is damaged, so its words are encoded again", self._earlier)
             return {}
 
 

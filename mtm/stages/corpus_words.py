@@ -81,6 +81,10 @@ def choose_words(
         return words
     how = (words.counts, words.entries, words.analyzer, pairing, output.staged)
     paired = once("word_pairs", progress, lambda: find_word_pairs(engine, posts, *how))
+    given = {lang for dictionary in dictionaries for lang in dictionary.source[:2]}
+    for name, count in paired.facts["pairs"].items():
+        if not count and not given >= set(name.split("-")):
+            progress.warn(f"the encoder found no {name} word pairs: give these languages a dictionary, or more posts")
     return words._replace(entries=_joined(words.entries, paired.entries), paired=paired.facts)
 
 
@@ -99,8 +103,8 @@ def _count_words(
             f"no usable post: no word is left to model among {posts.counts['posts']:,} posts; check the text with "
             "mtm preview, or lower vocabulary.min_count"
         )
-    for dictionary in dictionaries:
-        check_dictionary(dictionary, counts, config.translations.min_coverage)
+    for dictionary in dictionaries:  # beside the encoder's pairs, a file may hold just a few corrections
+        check_dictionary(dictionary, counts, 0 if config.pairs_words else config.translations.min_coverage)
     words = CorpusWords(posts, analyzer, counts, vocabulary, STEM_PAIRS.empty_table(), near_copies)
     return _with_phrases(engine, words, dictionaries, config) if config.phrases.find else words
 

@@ -25,6 +25,7 @@ from mtm.text.analyzer import Analyzer
 
 _PIVOT_WORDS = 12_000  # the other languages share as many
 _FEWEST_WORDS = 4_000
+_LEAST_PIVOT_SHARE = 0.25  # of the largest language's tokens
 _CONTEXT_TOKENS = 300_000  # of each language
 _WORD_BITS, _POST_BITS = 20, 43
 _MOST_SAMPLES_AT_ONCE = 16
@@ -34,7 +35,14 @@ class WordPairing(NamedTuple):
     """How a job is to pair words."""
 
     vectors: WordVectors
-    pivot: str | None = None  # the language that every other is paired with; by default the largest
+    usual_pivots: tuple[str, ...] = ()  # the given dictionaries' first languages, and the previous run's pivot
+    pivot: str | None = None  # the language that every other is paired with, if the user named it
+
+    def choose_pivot(self, tokens: dict[str, int]) -> str:
+        """The largest language, unless a usual one is large enough: two of one size would take turns."""
+        largest = max(tokens, key=tokens.__getitem__)
+        usual = (lang for lang in self.usual_pivots if tokens.get(lang, 0) > _LEAST_PIVOT_SHARE * tokens[largest])
+        return self.pivot or next(usual, largest)
 
 
 class PairedWords(NamedTuple):
@@ -54,10 +62,10 @@ def find_word_pairs(
     """The pairs that add to the `given` entries. They are also written to `word_pairs/`, with the vectors."""
     languages, files = analyzer.profile.languages, pairing.vectors.files
     tokens = {lang: pc.sum(word_counts.filter(pc.field("lang") == lang)["count"]).as_py() or 0 for lang in languages}
-    pivot = pairing.pivot or max(languages, key=tokens.__getitem__)
+    pivot = pairing.choose_pivot(tokens)
     words = _words_to_pair(word_counts, pivot, analyzer)
     texts = list(map(analyzer.in_own_script, *words.table.select(["word", "lang"]).to_pydict().values()))
-    wanted = pairing.vectors.worth_encoding(texts, words.counts)
+    wanted = pairing.vectors.worth_encoding(texts, words.counts, words.language)
     words, texts = Vocabulary(languages, words.table.filter(wanted)), list(compress(texts, wanted))
     spellings = words.table["word"].to_pylist()
     vectors, encoded = pairing.vectors.of(texts)
@@ -81,7 +89,7 @@ def find_word_pairs(
         log.info(f"{len(pairs):,} word pairs for {pivot}-{lang}")
         found[f"{pivot}-{lang}"] = pairs
     facts = {"encoder": files.name, "revision": files.revision, "words": len(vectors), "encoded": encoded}
-    facts["pairs"] = {name: len(pairs) for name, pairs in found.items()}
+    facts |= {"pivot": pivot, "pairs": {name: len(pairs) for name, pairs in found.items()}}
     sides = (words.table.take(own) for own in np.concatenate(list(found.values())).T)
     return PairedWords(pa.table([own[name] for own in sides for name in ("lang", "stem")], schema=STEM_PAIRS), facts)
 
@@ -99,7 +107,7 @@ def _words_to_pair(word_counts: pa.Table, pivot: str, analyzer: Analyzer) -> Voc
 
 
 def _untranslated(pairs: np.ndarray, known: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A dictionary is surer than the encoder, so a word that it translates to one of these gets no other partner."""
+    """A dictionary is surer than the encoder, so a second word that it translates to a first gets no other."""
     translated = known[np.isin(known[:, 0], second) & np.isin(known[:, 1], first)]
     return pairs[~np.isin(pairs[:, 1], translated[:, 0])]
 

@@ -28,7 +28,7 @@ from tabulate import tabulate
 TWEETS = DATA / "social" / "crisislex_t26" / "train.parquet"
 SIZES = {"small": (0, 30), "large": (1_000_000, 100)}  # posts at least, and topics
 FIRST_PASSES = {"tomotopy": 25, "MALLET": 25, "MLlib": 20}
-MTM_SWEEPS = (20, 40, 80)
+MTM_SWEEPS = 20  # and its default
 LEAST_GAIN = 0.01
 
 
@@ -81,11 +81,11 @@ class Race:
             last = longer
         return last, False
 
-    def rows(self, most_seconds: float) -> Iterator[dict[str, Any]]:
-        self.mtm(MTM_SWEEPS[0])  # fills the caches, as any earlier night would have
-        ours = [self.mtm(sweeps) for sweeps in (*MTM_SWEEPS, None)]
+    def rows(self, peers: list[str], most_seconds: float) -> Iterator[dict[str, Any]]:
+        self.mtm(MTM_SWEEPS)  # fills the caches, as any earlier night would have
+        ours = [self.mtm(sweeps) for sweeps in (MTM_SWEEPS, None)]
         yield from ({"modeller": "mtm"} | finish._asdict() for finish in ours)
-        for name in FIRST_PASSES:
+        for name in peers:
             theirs, is_level = self.level_off(name, most_seconds)
             ratios = [theirs.seconds / finish.seconds for finish in ours if finish.nmi >= theirs.nmi]
             row = {"modeller": name + ("" if is_level else " (still improving)")} | theirs._asdict()
@@ -96,9 +96,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("size", choices=SIZES)
     parser.add_argument("--most-seconds", type=float, default=600, help="a peer's run this long is not doubled")
+    parser.add_argument("--peers", nargs="+", choices=FIRST_PASSES, default=list(FIRST_PASSES))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        rows = list(Race(Path(folder), *SIZES[args.size]).rows(args.most_seconds))
+        rows = list(Race(Path(folder), *SIZES[args.size]).rows(args.peers, args.most_seconds))
     print(tabulate(rows, "keys", "github", floatfmt=".3g"))
 
 

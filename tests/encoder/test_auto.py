@@ -96,10 +96,33 @@ def test_the_machine_keeps_vectors_and_only_rare_new_words_wait(tmp_path, monkey
     assert WordVectors(files).of(["snow", "rain"]) == (vectors, 0)
     WordVectors(files).save(vectors, saved)
     words, rare = ["rain", *map(str, range(3000))], np.r_[10**6, np.ones(2999, int), 50]
-    assert WordVectors(files).worth_encoding(words, rare).all()
-    wanted = WordVectors(files, saved).worth_encoding(words, rare)
+    language = np.zeros(3001, int)
+    assert WordVectors(files).worth_encoding(words, rare, language).all()
+    wanted = WordVectors(files, saved).worth_encoding(words, rare, language)
     assert wanted.sum() == 1001 and wanted[0] and wanted[-1]
-    assert WordVectors(files, saved).worth_encoding(words, np.ones(3001, int)).mean() > 0.95
+    language[1:] = 1  # a new language, however small beside the other
+    assert WordVectors(files, saved).worth_encoding(words, rare, language).mean() > 0.95
+
+
+def test_the_pivot_stays_and_one_corrected_line_is_kept(tmp_path, encoder):
+    def pairs(name, *flags):
+        posts = write_posts(tmp_path, planted_posts(["es"], each=90) + planted_posts(["en"]))
+        settings = encoder | {"translations.min_coverage": 0.5}
+        succeed("train", *posts, *AUTO, *flags, "--output", tmp_path / name, settings=settings)
+        [file] = (tmp_path / name).glob("word_pairs/*.tsv")
+        return file.stem, pairs_in(file)
+
+    assert pairs("alone") == ("es-en", true_pairs("es", "en"))
+    (tmp_path / "own.tsv").write_text("snow\tlluvia\n")
+    corrected = pairs("corrected", "--dictionary", f"en-es={tmp_path}/own.tsv")
+    assert corrected == ("en-es", true_pairs("en", "es") - {("rain", "lluvia")})
+    assert pairs("next", "--previous", tmp_path / "corrected")[0] == "en-es"
+
+
+def test_a_language_with_no_pairs_is_warned_of(tmp_path, encoder):
+    posts = write_posts(tmp_path, [*english_first(), {"id": "de", "lang": "de", "text": "regen"}])
+    log = succeed("train", *posts, *AUTO, "--languages", "en,es,de", "--output", tmp_path / "run", settings=encoder).err
+    assert "found no en-de word pairs" in log and "found no en-es" not in log
 
 
 def test_a_changed_encoder_is_another_job(tmp_path, encoder):
@@ -119,6 +142,7 @@ def test_link_tune_and_python_take_it_and_a_run_needs_no_encoder_to_score(tmp_pa
     (tmp_path / "encoder/model.safetensors").unlink()
     assert len(run.score(["rain"])) == 1
     succeed("infer", "--run", tmp_path / "run", *posts, "--output", tmp_path / "scored")
+    assert "pairs no words" in refusal("evaluate", "--run", tmp_path / "run", *AUTO[:2])
 
 
 def test_spark_gives_the_same_pairs_and_bytes(tmp_path, encoder, spark):
@@ -150,5 +174,7 @@ def test_the_command_writes_columns_in_the_order_of_the_languages(tmp_path, enco
     assert pairs_in(file) == true_pairs("en", "es")
     assert "no posts in de" in refusal(*flags, "--languages", "en,de", "--overwrite", settings=encoder)
     assert sorted(own.name for own in file.parent.iterdir()) == ["pairs.fr-en.tsv", "pairs.fr-es.tsv", "pairs.tsv"]
+    for own in (["--dictionary", f"en-es={file}"], ["--output", tmp_path / "posts.jsonl"]):
+        assert "is also an input" in refusal(*flags, "--languages", "en,es", "--overwrite", *own, settings=encoder)
     assert "two languages" in refusal(*flags, "--languages", "en", settings=encoder)
     assert "is a folder" in refusal(*flags, "--languages", "en,es", "--output", tmp_path, settings=encoder)

@@ -50,6 +50,7 @@ def test_unlisted_words_meet_too_and_english_ones_keep_their_rules():
 def test_stop_words_in_any_spelling():
     assert stems("hai h nahi nhi nahin kyu kyun aap ap mein me bhi toh kar kr raha rha hoon tumhara hahaha") == []
     assert stems("sarkaar paani", extra_stop_words=("sarkar",)) == stems("पानी")
+    assert stems("टीम रात time", extra_stop_words=("time", "rt")) == stems("टीम रात")
 
 
 def test_a_run_of_the_first_rules_reads_posts_as_it_did():

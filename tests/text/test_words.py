@@ -142,3 +142,11 @@ def test_light_verbs_and_chat_spellings_are_not_modelled(lang, text):
 )
 def test_content_words_that_look_like_light_verbs_are_modelled(lang, text):
     assert kept(text, lang) == text
+
+
+@pytest.mark.parametrize(
+    "lang, text, kept",
+    [("el", "Αυτό είναι πολύ καλό αλλά όχι τώρα", ["καλό"]), ("en", "bro AI is fucking wild", ["ai", "wild"])],
+)
+def test_chat_and_greek_function_words_are_not_modelled(lang, text, kept):
+    assert [word.spelling for word in analyzer().analyse(text, lang).words if word.modelled] == kept

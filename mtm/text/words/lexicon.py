@@ -25,7 +25,6 @@ LONGEST_WORD = 100
 _STRETCH = re.compile(r"([^\W\d])\1{2,}")
 _MAYBE_STRETCHED = re.compile(r"(.)\1(?:\1|$)")
 _MOST_STRETCHES_WEIGHED = 4
-_ENGLISH_ODDS = 10
 _QUANTITY = re.compile(
     r"\d+(?:[^\Wdg\d]|am|pm|st|nd|rd|th|hs|hrs?|mins?|km|kg|[cm]m|ft|er|eme|ème)\d*"
     r"|[第这那每哪]?[一二两三四五六七八九十几百千万亿]+[个位件条次只项种张名场句份封些段篇首部本块台颗座群堆间]?"
@@ -87,11 +86,7 @@ class Lexicon:
         return self._romanisations[lang].standard(spelling) if self._is_romanised(spelling, lang) else spelling
 
     def _is_romanised(self, spelling: str, lang: str) -> bool:
-        """Posts in such a language also hold English words, which keep their own rules."""
-        if lang not in self._romanisations or not (spelling.isascii() and spelling.isalpha() and spelling.islower()):
-            return False
-        own = self._romanisations[lang].frequencies.get(spelling, 0)
-        return common_words("en").get(spelling, 0) <= _ENGLISH_ODDS * own
+        return lang in self._romanisations and self._romanisations[lang].claims(spelling)
 
     def _rules_for(self, script: str | None, lang: str) -> "_Rules":
         """A word in a foreign script would match neither the stemmer nor the stop list of its post's language."""
@@ -183,4 +178,7 @@ class _Rules:
 
     @cached_property
     def _own_stop_stems(self) -> frozenset[str]:
-        return frozenset(self._stem(self._standard(word)) for word in self._own_stop_words)
+        words = self._own_stop_words
+        if self._romanisation:  # or `time` would stop the word for team
+            words = {word for word in words if not word.isascii() or self._romanisation.claims(word)}
+        return frozenset(self._stem(self._standard(word)) for word in words)

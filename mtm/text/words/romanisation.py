@@ -12,14 +12,16 @@ import pyarrow as pa
 import regex
 
 from mtm.array_cache import Arrays, CacheEntry
-from mtm.text.words.frequencies import unpack_frequencies
+from mtm.text.words.frequencies import common_words, unpack_frequencies
 from mtm.text.words.normal import fold
 from mtm.text.words.scans import as_list
 from mtm.text.words.scripts import script_of, scripts_of
+from mtm.text.words.stop_words import NO_LANGUAGE_WORDS
 
 FOLDER = files("mtm.text.words") / "romanised"
 _RAREST_WORD, _RAREST_SPELLING = 1e-6, 3e-8  # as shares of running text
 _LISTED_SPELLING_SHARE = 0.1
+_ENGLISH_ODDS = 10
 
 
 class Romanisation:
@@ -27,6 +29,12 @@ class Romanisation:
         """`rules` is the text of the language's file."""
         self._lang, self._text, self._rules = lang, rules, tomllib.loads(rules)
         self.since: int = self._rules["since"]
+
+    def claims(self, spelling: str) -> bool:
+        """Whether it is a word of the language in Latin letters. Its posts hold English words too."""
+        if not (spelling.isascii() and spelling.isalpha() and spelling.islower()) or spelling in NO_LANGUAGE_WORDS:
+            return False
+        return common_words("en").get(spelling, 0) <= _ENGLISH_ODDS * self.frequencies.get(spelling, 0)
 
     def standard(self, word: str) -> str:
         """The word in its own script. One in Latin letters that is not known gives the spelling its variants share."""
