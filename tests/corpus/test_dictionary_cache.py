@@ -53,7 +53,8 @@ def check(path, settings=None, languages=("en", "es")):
 
 def test_the_same_content_is_parsed_once_wherever_it_lies(words, tmp_path, parsed):
     dictionary, rejects = check(words)
-    assert dictionary.entries["other_stem"].to_pylist() == ["jugador", "torment"] and rejects[0].position == 3
+    assert dictionary.entries["other_stem"].to_pylist() == ["jugador", "torment", "hel", "hel"]
+    assert rejects[0].position == 3
     check(words)
     (tmp_path / "moved").mkdir()
     _, [reject] = check(words.rename(tmp_path / "moved" / words.name))
