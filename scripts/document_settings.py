@@ -30,7 +30,9 @@ def _table(section: type[Section], prefix: str) -> Iterator[str]:
             default, used = _shown(field.default), default_model[prefix + name]
             default += f" (`{Config().model}`: {_shown(used)})" if used != field.default else ""
             choices = ", ".join(_choices(field.annotation))
-            meaning = " ".join(str(field.description).split()) + (f" Values: {choices}." if choices else "")
+            meaning = " ".join(str(field.description).split()) + (
+                f" Values: {choices}." if choices and name != "topics" else ""
+            )
             yield f"| `{prefix}{name}` | {default} | {meaning} |"
 
 

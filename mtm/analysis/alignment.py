@@ -113,8 +113,7 @@ class Alignment(NamedTuple):
             evidence[name].dense((topics,), np.int64) for name in ("documents", "bridges", "near", "far", "agreeing")
         )
         judged, all_documents = (max(int(evidence[name].counts.sum()), 1) for name in ("judged", "all_documents"))
-        shares = np.sort(tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1), axis=0)
-        balance = shares[-2] / np.maximum(shares[-1], 1e-30) if len(shares) > 1 else np.zeros(topics)
+        balance = balance_of(tokens)
 
         sides = np.sqrt(near * far.astype(np.float64))
         # When most bridges are on one topic and most documents are not, that is no chance.
@@ -141,6 +140,11 @@ class Alignment(NamedTuple):
         is_among_two = np.argsort(np.argsort(-tokens, axis=0, kind="stable"), axis=0) < 2
         # Bridges do not say which languages they join, so they count only where the posts showed no two.
         return discussed | (is_among_two & self.aligned & (discussed.sum(axis=0) < 2))
+
+
+def balance_of(tokens: np.ndarray) -> np.ndarray:
+    shares = np.sort(tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1e-30), axis=0)
+    return shares[-2] / np.maximum(shares[-1], 1e-30) if len(shares) > 1 else np.zeros(tokens.shape[1])
 
 
 def translated_words(counts: np.ndarray, language: np.ndarray, pairs: np.ndarray) -> np.ndarray:

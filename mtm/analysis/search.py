@@ -44,6 +44,8 @@ def _read_query(model: Model, text: str, lang: str | None) -> Scores:
     best = max(readings, key=lambda scores: (_words_known(scores), frequency[scores.encoded.words].sum()))
     if not best.tokens[0]:
         raise UserError("the run knows no word of the text, stop words aside: say it in other words")
+    if not best.scored[0]:
+        raise UserError("the text is about a topic that was dropped: search the run that this one was curated from")
     return best
 
 

@@ -1,14 +1,12 @@
 """`mtm.fit`: topics from posts that are in memory, on this machine and with no JVM."""
 
-import atexit
 import os
-import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from mtm.api.run import Run, open_run
 from mtm.api.tables import posts_table
+from mtm.api.temporary import temporary_folder
 from mtm.commands.train import train
 from mtm.config import flatten, resolve_config
 from mtm.errors import UserError
@@ -17,7 +15,7 @@ from mtm.progress import job_bar
 
 def fit(
     posts: Any,
-    topics: int | None = None,
+    topics: int | Literal["auto"] | None = None,
     dictionaries: str | Sequence[str] | None = None,
     output: str | os.PathLike[str] | None = None,
     *,
@@ -43,7 +41,7 @@ def fit(
     layers = settings or {}, {key: value for key, value in given.items() if value is not None}
     config = resolve_config(*({key: _without_paths(value) for key, value in flatten(layer)} for layer in layers))
     table = posts_table(posts, config.input)
-    folder = config.output or _temporary_folder()
+    folder = config.output or temporary_folder()
     with job_bar():
         train(config.model_copy(update={"output": folder}), overwrite, frame=table, engine="local")
     return open_run(folder)
@@ -53,9 +51,3 @@ def _without_paths(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_without_paths, value))
     return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _temporary_folder() -> str:
-    folder = tempfile.mkdtemp(prefix="mtm-run-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder

@@ -1,11 +1,8 @@
 """The Spark ML estimator and model. Saved pipelines name this module and its classes, so those names stay."""
 
-import atexit
 import json
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote
@@ -22,9 +19,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql.utils import is_remote
 
 from mtm.api.run import Run
+from mtm.api.temporary import temporary_folder
 from mtm.api.transform import ShippedModel
 from mtm.commands.train import train
-from mtm.config import flatten, resolve_config
+from mtm.config import AUTO, flatten, resolve_config
 from mtm.errors import UserError, mistake_in
 from mtm.runs import run as stored
 from mtm.storage import Location, without_credentials
@@ -32,6 +30,10 @@ from mtm.storage import Location, without_credentials
 
 def _param(name: str, about: str, converter: Any = TypeConverters.toString) -> Param[Any]:
     return Param(Params._dummy(), name, about, converter)
+
+
+def _number_or_auto(value: Any) -> int | str:
+    return AUTO if value == AUTO else TypeConverters.toInt(value)
 
 
 def _plain(value: Any) -> Any:
@@ -61,7 +63,7 @@ class _Columns(Params):
 class TopicEstimator(Estimator["TopicModel"], _Columns, DefaultParamsReadable, DefaultParamsWritable):
     """`fit` does what `mtm train` does, on a DataFrame. `settings` takes any key of the configuration."""
 
-    topics = _param("topics", "the number of topics", TypeConverters.toInt)
+    topics = _param("topics", "the number of topics, or auto", _number_or_auto)
     sweeps = _param("sweeps", "Gibbs sweeps, the warm start included", TypeConverters.toInt)
     seed = _param("seed", "the seed of all random choices", TypeConverters.toInt)
     model = _param("model", "the model, such as joint or lda")
@@ -74,7 +76,7 @@ class TopicEstimator(Estimator["TopicModel"], _Columns, DefaultParamsReadable, D
     def __init__(
         self,
         *,
-        topics: int | None = None,
+        topics: int | str | None = None,
         sweeps: int | None = None,
         seed: int | None = None,
         model: str | None = None,
@@ -187,6 +189,4 @@ def _run_beside(metadata: DataFrame) -> str:
 def _temporary_folder(dataset: DataFrame) -> str:
     if not str(dataset.sparkSession.conf.get("spark.master", "")).startswith("local"):
         raise UserError("on a cluster, TopicEstimator needs `output`: a folder that the executors reach")
-    folder = tempfile.mkdtemp(prefix="mtm-run-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+    return temporary_folder()

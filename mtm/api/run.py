@@ -2,15 +2,18 @@
 
 import copy
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from mtm.analysis.compare.table import compare_groups
+from mtm.analysis.export import labelled_posts
 from mtm.analysis.search import search_posts
 from mtm.analysis.topic_list import describe_topics
 from mtm.api.notebook import topics_html
+from mtm.api.temporary import temporary_folder
 from mtm.errors import UserError
 from mtm.read.posts import post_language
 from mtm.runs import run as stored
@@ -89,6 +92,48 @@ class Run:
         self._run.check_unchanged()
         folder = self._run.scored_folder(os.fspath(scored)) if scored else self._run.folder
         return search_posts(self._model, folder, text, lang and (post_language(lang) or lang), top)
+
+    def curate(
+        self,
+        output: str | os.PathLike[str] | None = None,
+        *,
+        merge: Iterable[Sequence[int | str]] = (),
+        drop: Iterable[int | str] = (),
+        names: Mapping[Any, str] | None = None,
+        edits: str | os.PathLike[str] | None = None,
+        overwrite: bool = False,
+    ) -> "Run":
+        """A new run with topics merged, dropped and named, as in `merge=[[3, 7]], drop=[5], names={3: "Football"}`.
+
+        Topics are given by number or key, and `edits` is a file of them. With no `output`, the run folder is a
+        temporary one that lasts as long as the process.
+        """
+        from mtm.commands.curate import curate, gather_edits  # scoring alone needs no engine
+
+        groups = list(merge)
+        if any(isinstance(group, str) or not isinstance(group, Iterable) for group in groups):
+            raise UserError("merge takes a list of groups, as in merge=[[3, 7]]")
+        self._run.check_unchanged()
+        file = os.fspath(edits) if edits else None
+        gathered = gather_edits(self._run, file, groups, _several(drop), (names or {}).items())
+        folder = os.fspath(output) if output else temporary_folder()
+        curate(self._run, gathered, folder, overwrite, engine=None)
+        return open_run(folder)
+
+    def compare(self, by: str) -> pa.Table:
+        """Each topic's share of each group of a kept column, of `lang`, or of a `day`, `week`, `month` or `year`."""
+        self._run.check_unchanged()
+        return compare_groups(self._run, by)
+
+    def posts(self, topics: Iterable[int | str] = ()) -> pa.Table:
+        """The posts, or those of some topics, with their text, kept columns and topic label."""
+        self._run.check_unchanged()
+        schema, tables = labelled_posts(self._run, _several(topics))
+        return pa.concat_tables([schema.empty_table(), *tables])
+
+
+def _several(topics: Any) -> list[int | str]:
+    return list(topics) if isinstance(topics, Iterable) and not isinstance(topics, str) else [topics]
 
 
 def _values(column: Any) -> list[Any]:

@@ -112,8 +112,8 @@ def add_corpus_flags(parser: Parser) -> None:
     _key(parser, "--shards", "shards", "default: by the size of the corpus", metavar="N")
 
 
-def _number(parser: Parser, name: str, metavar: str) -> None:
-    _key(parser, f"--{name}", name, f"default: {Config.model_fields[name].default}", metavar=metavar)
+def _number(parser: Parser, name: str, metavar: str, about: str = "") -> None:
+    _key(parser, f"--{name}", name, f"{about}default: {Config.model_fields[name].default}", metavar=metavar)
 
 
 def add_chain_flags(parser: Parser) -> None:
@@ -124,7 +124,7 @@ def add_chain_flags(parser: Parser) -> None:
 
 
 def add_sampling_flags(parser: Parser) -> None:
-    _number(parser, "topics", "K")
+    _number(parser, "topics", "K", "a number, or auto to choose it from the posts; ")
     add_chain_flags(parser)
     _key(parser, "--previous", "previous", "start from this run's topics, and keep their keys", metavar="RUN")
     add_labels_flag(parser)

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mtm.cli import dictionary, evaluate, flags, reading_runs, tune
+from mtm.cli import dictionary, evaluate, findings, flags, reading_runs, tune
 from mtm.cli.submitted import submitted_session
 from mtm.config import Config, flatten
 from mtm.errors import Busy, UserError, is_refusal, mistake_in, storage_error_in
@@ -90,6 +90,9 @@ def build_parser() -> flags.Parser:
         ("topics", "print a run's topics", reading_runs.topics, reading_runs.add_topics_flags),
         ("search", "find posts in every language about a text", reading_runs.search, reading_runs.add_search_flags),
         ("report", "write a run's report.html again", reading_runs.report, reading_runs.add_report_flags),
+        ("curate", "merge, drop and name a run's topics", findings.curate, findings.add_curate_flags),
+        ("compare", "compare the topics of groups of posts", findings.compare, findings.add_compare_flags),
+        ("export", "write the posts and their topics as CSV", findings.export, findings.add_export_flags),
     ):
         command(name, about, action, flags.add_run_flag, own_flags)
     tuning = (flags.add_input_flags, flags.add_corpus_flags, tune.add_flags)

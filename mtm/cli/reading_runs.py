@@ -51,6 +51,7 @@ def search(args: argparse.Namespace) -> None:
     from mtm.api.run import Run as Searchable
     from mtm.cli.topics import one_line
     from mtm.runs.run import Run
+    from mtm.text.words.scanner import decode_entities
 
     found = Searchable(Run.open(args.run)).search(" ".join(args.text), args.lang, args.top, args.scored).to_pylist()
     if args.json:
@@ -62,7 +63,7 @@ def search(args: argparse.Namespace) -> None:
             f"{post['score']:.2f}",
             post["top_topic"],
             one_line(post["id"]),
-            one_line(post["text"])[:_SHOWN_CHARS],
+            one_line(decode_entities(post["text"] or "")[0])[:_SHOWN_CHARS],
         ]
         for post in found
     ]

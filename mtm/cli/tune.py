@@ -34,7 +34,7 @@ def tune(args: argparse.Namespace) -> None:
         raise UserError("--repeats must be 2 or more, since stability compares fits")
     config = flags.config_from(args, {"topics": max(args.topics)})
     for topics in args.topics:
-        resolve_config({"topics": topics, "seed_words": config.seed_words})
+        resolve_config({"topics": topics, "seed_words": config.seed_words}).check_seeds_fit()
     # A configuration file's output is the nightly run's.
     output = flags.given_settings(args).get("output")
     if not output and not stays_on_this_machine(args.engine, args.master):

@@ -4,14 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from mtm.commands.carried_edits import curated_numbers, hidden_topics
 from mtm.commands.job import Job
-from mtm.config import Config
+from mtm.config import AUTO, Config
 from mtm.engine.base import Engine
 from mtm.engine.memory import check_memory
 from mtm.errors import UserError
+from mtm.model.curated import without_steps
 from mtm.model.diffuse_words import find_diffuse_words
 from mtm.model.estimate import count_unseen_words, estimate_model
 from mtm.model.fitted import Model, PostModel
+from mtm.progress import log
 from mtm.runs.run import Run
 from mtm.sampler.inheritance import PreviousTopics
 from mtm.sampler.memory import Memory
@@ -20,6 +23,7 @@ from mtm.sampler.post_start import starting_topics
 from mtm.sampler.steering import Steering, find_seed_words
 from mtm.stages.corpus import Corpus
 from mtm.stages.sampling import Chain
+from mtm.stages.subjects import count_subjects, trial_topics
 
 
 def check_room(engine: Engine, corpus: Corpus, config: Config) -> dict[str, int]:
@@ -28,10 +32,10 @@ def check_room(engine: Engine, corpus: Corpus, config: Config) -> dict[str, int]
     words += count_unseen_words(corpus.vocabulary, corpus.entries) if config.translations.unseen else 0
     words += len(corpus.translations.table.columns) * (config.translations.prior == "tree")
     links = shards.mixtures * min(config.links.max_per_document, shards.mixtures) * config.links.soft
-    needed = Memory.needed(words, config.topics, shards.tokens // shards.count, links // shards.count)
+    needed = Memory.needed(words, config.topic_count, shards.tokens // shards.count, links // shards.count)
     if shards.posts:
         sampled = min(shards.tokens, config.sampler.warm_tokens)
-        needed = needed.with_merging(len(corpus.vocabulary), starting_topics(config.topics), sampled)
+        needed = needed.with_merging(len(corpus.vocabulary), starting_topics(config.topic_count), sampled)
     return check_memory(engine, needed, max(shards.count, corpus.posts.parts), config.sampler.check_memory)
 
 
@@ -39,8 +43,11 @@ def steer(corpus: Corpus, job: Job) -> Steering | None:
     config, vocabulary = job.config, corpus.vocabulary
     if not config.seeds:
         return None
-    earlier = {topic["label"]: topic["topic"] for topic in job.previous.topics()} if job.previous else {}
-    earlier |= job.previous.seeded_topics if job.previous else {}
+    earlier: dict[str, int] = {}
+    if job.previous:
+        numbers = curated_numbers(job.previous).tolist()
+        earlier = {topic["label"]: numbers.index(topic["topic"]) for topic in job.previous.topics()}
+        earlier |= job.previous.fitted_seeded_topics
     words, predecessors = [], [earlier.get(seed.name, -1) for seed in config.seeds]
     for seed in config.seeds:
         own, missing = find_seed_words(seed, vocabulary, corpus.analyzer)
@@ -67,7 +74,21 @@ def start_chain(
 
 
 def previous_topics(corpus: Corpus, run: Run) -> PreviousTopics:
-    return PreviousTopics.of(run.model.vocabulary, run.model.counts[:, : run.model.topics], corpus.vocabulary)
+    """As they were fitted, even if the run is curated."""
+    model, _ = without_steps(run.model)
+    return PreviousTopics.of(model.vocabulary, model.counts[:, : model.topics], corpus.vocabulary)
+
+
+def topics_to_fit(corpus: Corpus, previous: PreviousTopics | None, job: Job) -> int:
+    """`--topics` counts those that are shown, so the ones that a previous run's edits take away come on top."""
+    config, hidden = job.config, hidden_topics(job.previous)
+    if config.topics != AUTO:
+        return config.topic_count + hidden
+    check_room(job.engine, corpus, config.model_copy(update={"topics": trial_topics(corpus.links.shards)}))
+    chosen = job.once("topics", lambda: count_subjects(job.engine, corpus, config, previous))
+    topics = max(chosen, len(config.seed_words), 1)
+    log.info(f"--topics auto fits {topics:,}")
+    return topics
 
 
 def model_of(chain: Chain, corpus: Corpus, config: Config) -> Model:

@@ -1,5 +1,6 @@
 """What `train`, `link` and `infer` share: checks before the engine starts, and `run.json`."""
 
+import hashlib
 import json
 import platform
 from collections.abc import Callable, Iterator
@@ -99,6 +100,8 @@ class Job:
     def _compared_with(cls, output: Output, command: str, config: Config, source: Source, run: Run | None) -> "Job":
         """The job, with the action that suits what the output holds already."""
         previous = Run.open(config.previous, "--previous") if config.previous and command == "train" else None
+        if command == "train":
+            config.check_seeds_fit(previous.hidden_topics if previous else 0)
         sources, pairing = _sources(command, config, source, run or previous), None
         if config.pairs_words and command != "infer":
             pairing = _pairing(config, previous)
@@ -110,7 +113,8 @@ class Job:
         if previous and previous.manifest["previous"] and previous.manifest == read_manifest(output.folder):
             # The finished job has replaced the run that it started from.
             as_finished = fingerprint._replace(
-                sources=fingerprint.sources | {_PREVIOUS: [previous.manifest["previous"]["identity"]]}
+                sources=fingerprint.sources
+                | {_PREVIOUS: previous.manifest["fingerprint"]["sources"].get(_PREVIOUS, [])}
             )
         action = output.action_for(fingerprint, as_finished)
         return cls(command, config, output, source, fingerprint, action, previous, pairing)
@@ -275,6 +279,8 @@ def _sources(command: str, config: Config, posts: Source, run: Run | None) -> di
     if config.labels and command == "train":
         groups["the labels"] = find_files([config.labels])
     sources = {"the run" if command == "infer" else _PREVIOUS: [run.identity]} if run else {}
+    if command == "train" and run and "run" in run.manifest.get("curation", {}):  # names leave its identity as it was
+        sources[_PREVIOUS].append(hashlib.sha256(json.dumps(run.edits).encode()).hexdigest()[:32])
     for kind, files in groups.items():
         sources |= {f"{kind} {file.name}": stamp for file, stamp in zip(files, stamps(files), strict=True)}
     return sources | posts.stamps

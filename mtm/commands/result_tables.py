@@ -8,6 +8,8 @@ import pyarrow as pa
 from mtm.analysis.summary.aggregator import Aggregator
 from mtm.analysis.summary.periods import Periods
 from mtm.analysis.topic_tables import topic_rows
+from mtm.analysis.topic_tree import tree_rows
+from mtm.commands.carried_edits import as_curated, hidden_topics
 from mtm.commands.job import Job
 from mtm.corpus.sparse_counts import Sums
 from mtm.model.fitted import Model
@@ -30,14 +32,14 @@ class ResultTables:
     labels: Labels
     job: Job
 
-    def score_and_write(self, staged: Run, periods: Periods) -> tuple[dict[str, dict[str, int]], dict[str, str]]:
-        """Returns the tally of the posts, and the status of each topic's key."""
+    def score_and_write(self, staged: Run, periods: Periods) -> tuple[dict[str, dict[str, int]], np.ndarray]:
+        """Returns the tally of the posts, and the previous run's fitted topic that each topic continues."""
         config, model, folder = self.job.config, staged.model, staged.folder
         aggregator = Aggregator.plan(model, periods, config)
         tally, found = score_posts(self.job.engine, self.corpus.posts, folder / MODEL, config, folder, aggregator)
 
         own_counts, words = self.chain.prior.by_word(self.chain.mean_counts()), aggregator.topic_words(found, model)
-        lineage = self._lineage(model, own_counts, words)
+        lineage, origin = self._lineage(model, own_counts, words)
         topics = topic_rows(
             model,
             own_counts,
@@ -47,12 +49,12 @@ class ResultTables:
             self.bridges | found.sums,
             config,
         )
-        tables = {"topics": topics, "topic_words": words, "lineage": lineage}
+        tables = {"topics": topics, "topic_words": words, "lineage": lineage, "topic_tree": tree_rows(model)}
         for name, table in (tables | aggregator.tables(found, model, topics.to_pylist())).items():
             write_part(folder, name, 0, table)
-        return tally, dict(zip(lineage["topic_key"].to_pylist(), lineage["status"].to_pylist(), strict=True))
+        return tally, origin
 
-    def _lineage(self, model: Model, own_counts: np.ndarray, words: pa.Table) -> pa.Table:
+    def _lineage(self, model: Model, own_counts: np.ndarray, words: pa.Table) -> tuple[pa.Table, np.ndarray]:
         config, guidance, merged = self.job.config, self.chain.guidance, self.corpus.translations.merged
         origin, similar = guidance.origin, np.zeros((model.topics, 0))
         if self.previous:
@@ -60,4 +62,6 @@ class ResultTables:
             origin = self.previous.continued(origin, counts, own_counts if model.posts else None, merged, least)
             similar = self.previous.similarities(counts, merged)
         seeded = {int(topic): seed.name for topic, seed in zip(guidance.seeded, config.seeds, strict=True)}
-        return trace_lineage(words, self.job.previous, origin, similar, seeded, self.labels)
+        run = self.job.previous
+        shown, alike = as_curated(run, origin, similar) if run and hidden_topics(run) else (origin, similar)
+        return trace_lineage(words, run, shown, alike, seeded, self.labels), origin

@@ -3,14 +3,18 @@
 import time
 from typing import Any
 
+import numpy as np
+
 from mtm.analysis.report.page import render_report
 from mtm.analysis.summary.periods import MOST_PERIODS, Periods
 from mtm.commands import train_notes
-from mtm.commands.fitting import check_room, model_of, previous_topics, start_chain, steer
+from mtm.commands.carried_edits import carried_plan, hidden_topics
+from mtm.commands.curated_tables import write_curated
+from mtm.commands.fitting import check_room, model_of, previous_topics, start_chain, steer, topics_to_fit
 from mtm.commands.job import Job
 from mtm.commands.result_tables import ResultTables
 from mtm.commands.sources import Frame
-from mtm.config import Config
+from mtm.config import AUTO, Config
 from mtm.corpus.sparse_counts import Sums
 from mtm.engine.base import Engine
 from mtm.model.files import write_model
@@ -20,6 +24,7 @@ from mtm.runs.folder import MODEL, REPORT
 from mtm.runs.run import Run
 from mtm.sampler.inheritance import PreviousTopics
 from mtm.stages.corpus import Corpus, link_corpus
+from mtm.stages.groups import write_groups
 from mtm.stages.sampling import Chain
 
 _WORK_PER_CHECKPOINT = 50  # a round's end is not saved until sampling has taken this many times the last saving
@@ -54,11 +59,14 @@ def _fit_and_score(engine: Engine, corpus: Corpus, labels: Labels, job: Job) -> 
     config, periods = job.config, Periods.choose(corpus.posts.hours, job.config.trends.period)
     if config.trends.period not in ("auto", periods.unit):
         job.progress.warn(f"volume is by {periods.unit}, since the posts fill over {MOST_PERIODS:,} shorter periods")
+    previous = previous_topics(corpus, job.previous) if job.previous else None
+    job.manifest["auto_topics"] = config.topics == AUTO
+    job.config = config = config.model_copy(update={"topics": topics_to_fit(corpus, previous, job)})
     memory = check_room(engine, corpus, config)
     corpus = link_corpus(engine, corpus, job.output, job.progress)
-    previous = previous_topics(corpus, job.previous) if job.previous else None
     chain = _sample(engine, corpus, previous, job)
-    checksums, bridges = job.once("model", lambda: _stage_model(chain, corpus, job))
+    fitted = Run(job.output.work / "uncurated" if hidden_topics(job.previous) else job.output.staged, {})
+    checksums, bridges = job.once("model", lambda: _stage_model(chain, corpus, fitted, job))
     chain.drop_files()
     seeded = {seed.name: int(topic) for seed, topic in zip(config.seeds, chain.guidance.seeded, strict=True)}
     job.manifest |= {
@@ -70,21 +78,39 @@ def _fit_and_score(engine: Engine, corpus: Corpus, labels: Labels, job: Job) -> 
         "seeded_topics": seeded,
         "period": periods.unit if corpus.posts.hours else None,
     }
-    staged = Run(job.output.staged, {})
     tables = ResultTables(corpus, chain, bridges, previous, labels, job)
-    tally, statuses = job.once("score", lambda: tables.score_and_write(staged, periods))
+    tally, origin = job.once("score", lambda: tables.score_and_write(fitted, periods))
     job.config = config.model_copy(update={"sweeps": chain.state.schedule.sweeps})
     job.note_corpus(corpus, *bridges["links"].dense((2,), int).tolist())
     job.note_scores(tally)
+    staged = _carry_edits(fitted, origin, job) if hidden_topics(job.previous) else fitted
+    if config.input.keep_columns:
+        job.once("groups", lambda: write_groups(engine, staged.folder, config))
     train_notes.note_units(corpus.links.shards, job)
     train_notes.note_languages_left_out(tally["lang"], corpus, job)
     train_notes.note_small_dictionaries(staged, corpus, job)
     train_notes.note_diffuse_words(staged, job)
     train_notes.note_empty_topics(staged, job)
-    train_notes.note_lineage(statuses, labels, job)
+    train_notes.note_lineage(staged, labels, job)
     staged.manifest.update(job.full_manifest())
     with job.progress.stage("report"):
         _write_report(staged, job)
+
+
+def _carry_edits(fitted: Run, origin: np.ndarray, job: Job) -> Run:
+    """Merge and drop what the previous run's edits did. Returns the staged run."""
+    assert job.previous
+    edits, staged = job.previous.edits, job.output.staged
+    fitted.manifest.update(job.full_manifest())
+    plan = carried_plan(job.previous, origin, fitted.topics())
+    changes = job.once("curate", lambda: write_curated(job.engine, fitted, plan, edits, staged, staged))
+    job.config = job.config.model_copy(update={"topics": changes.pop("config")["topics"]})
+    job.manifest |= changes
+    if ended := job.previous.hidden_topics - (len(origin) - len(plan.members)):
+        job.progress.warn(f"{ended:,} merged or dropped topics of the previous run did not go on: look at the new ones")
+    for name in fitted.seeded_topics.keys() - changes["seeded_topics"].keys():
+        job.progress.warn(f"the seed words of {name} are on a topic that was dropped, so no topic has that name")
+    return Run(staged, {})
 
 
 def _write_report(staged: Run, job: Job) -> None:
@@ -113,7 +139,7 @@ def _sample(engine: Engine, corpus: Corpus, previous: PreviousTopics | None, job
     return chain
 
 
-def _stage_model(chain: Chain, corpus: Corpus, job: Job) -> tuple[dict[str, str], Sums]:
+def _stage_model(chain: Chain, corpus: Corpus, fitted: Run, job: Job) -> tuple[dict[str, str], Sums]:
     """Write the model and the links. Returns its checksums, and the evidence of the documents that bridge languages."""
     bridges = chain.finish(job.output.staged)
-    return write_model(model_of(chain, corpus, job.config), job.output.staged / MODEL), bridges
+    return write_model(model_of(chain, corpus, job.config), fitted.folder / MODEL), bridges

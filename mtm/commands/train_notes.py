@@ -1,14 +1,14 @@
 """What `mtm train` records in `run.json`, and warns of, once it has its results."""
 
-from collections import Counter
-
 import numpy as np
 
 from mtm.commands.job import Job
+from mtm.config.language_tags import language_name
 from mtm.config.layers import chosen_for_mixtures
 from mtm.corpus.vocabulary import POOLED
 from mtm.progress import log
 from mtm.read.labels import Labels
+from mtm.runs.lineage import count_statuses
 from mtm.runs.run import Run
 from mtm.stages.corpus import Corpus
 from mtm.stages.shards import Shards
@@ -34,7 +34,8 @@ def note_languages_left_out(posts: dict[str, int], corpus: Corpus, job: Job) -> 
     job.manifest["languages_left_out"] = left_out | wordless
     for lang, count in wordless.items():
         job.progress.warn(
-            f"no word of {lang} is common enough to model, so its posts ({count:,}) have no topic of their own"
+            f"no word of {language_name(lang)} is common enough to model, "
+            f"so its posts ({count:,}) have no topic of their own"
         )
     if left_out:
         listed = ", ".join(f"{lang} {count:,}" for lang, count in left_out.items())
@@ -44,9 +45,10 @@ def note_languages_left_out(posts: dict[str, int], corpus: Corpus, job: Job) -> 
 def note_small_dictionaries(staged: Run, corpus: Corpus, job: Job) -> None:
     covered = {lang: own["coverage"]["tokens"] for lang, own in job.manifest["languages"].items() if own["coverage"]}
     enough = _ENOUGH_PAIRED if job.pairing else _ENOUGH_COVERAGE
-    low = ", ".join(f"{share:.0%} of {lang}" for lang, share in covered.items() if share < enough)
+    low = {lang: share for lang, share in covered.items() if share < enough}
     if low and corpus.links.shards.posts and not all(staged.table("topics", ["aligned"])["aligned"].to_pylist()):
-        cause = f"the dictionaries cover only {low} tokens"
+        shares = ", ".join(f"{share:.0%} of {language_name(lang)}" for lang, share in low.items())
+        cause = f"the dictionaries cover only {shares} tokens"
         fix = "add a larger dictionary" + ("" if job.pairing else ", or --dictionary auto")
         job.progress.warn(f"{cause}, so one subject may get a topic in each language: {fix}")
 
@@ -67,9 +69,9 @@ def note_empty_topics(staged: Run, job: Job) -> None:
         job.progress.warn(f"{empty:,} of {len(shares):,} topics have no posts: lower --topics")
 
 
-def note_lineage(statuses: dict[str, str], labels: Labels, job: Job) -> None:
-    counts, previous = Counter(statuses.values()), job.previous
-    job.manifest["topics_by_status"] = {status: counts[status] for status in ("continued", "new", "retired")}
+def note_lineage(staged: Run, labels: Labels, job: Job) -> None:
+    lineage, previous = staged.table("lineage"), job.previous
+    job.manifest["topics_by_status"] = counts = count_statuses(lineage)
     job.manifest["previous"] = previous and {
         "path": str(previous.folder),
         "identity": previous.identity,
@@ -79,5 +81,5 @@ def note_lineage(statuses: dict[str, str], labels: Labels, job: Job) -> None:
         log.info("topics: %s", ", ".join(f"{n} {name}" for name, n in job.manifest["topics_by_status"].items()))
     if previous and not counts["continued"]:
         job.progress.warn("no topic of the previous run goes on: check that its languages and text settings match")
-    if unknown := sorted(labels.keys() - statuses.keys()):
+    if unknown := sorted(labels.keys() - set(lineage["topic_key"].to_pylist())):
         job.progress.warn(f"{len(unknown):,} labels name no topic of this run or the previous, such as {unknown[0]}")

@@ -24,3 +24,10 @@ def normalize_tag(tag: str | None) -> str | None:
 
     language = Language.get(match[1]).prefer_macrolanguage()
     return language.language if language.is_valid() else None
+
+
+def language_name(code: str) -> str:
+    """For a sentence, in which a bare `it` or `no` would read as a word."""
+    from babel import Locale
+
+    return f"{Locale('en').languages.get(code, 'the language')} ({code})"

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from mtm.config.corpus import DocumentSettings, PhraseSettings, TranslationSettings, VocabularySettings
 from mtm.config.input import InputSettings
@@ -14,13 +14,15 @@ from mtm.config.model import ContinuitySettings, InferenceSettings, PriorSetting
 from mtm.config.results import AlignmentSettings, ReportSettings, TableSettings, TrendSettings
 from mtm.config.section import Section
 from mtm.config.text import LanguageSettings, TextSettings
+from mtm.errors import UserError
 
 ModelName = Literal["lda", "hardlink", "softlink", "voclink", "softlink+voclink", "cslda", "joint", "adaptive"]
 PresetName = Literal["hao-paul", "peng"]
 MODELS: tuple[str, ...] = get_args(ModelName)
 PRESETS: tuple[str, ...] = get_args(PresetName)
 MIXTURE_SWEEPS = 500
-AUTO = "auto"  # in place of a dictionary
+AUTO = "auto"  # in place of a dictionary, or of the number of topics
+MAX_TOPICS = 10_000
 MAX_LANGUAGES = 200  # a word's language is one byte
 
 
@@ -82,8 +84,8 @@ class Config(Section):
     """The model, which is a preset of the other keys."""
     preset: PresetName | None = None
     """A paper's own settings, laid over the model's. With no model named, it chooses the paper's."""
-    topics: int = Field(default=25, ge=1, le=10_000)
-    """The number of topics."""
+    topics: Annotated[int, Field(ge=1, le=MAX_TOPICS)] | Literal["auto"] = 25
+    """The number of topics, or `auto` to choose it from the posts."""
     sweeps: int | None = Field(default=None, ge=1)
     """Gibbs sweeps, the warm start included. By default 500, or for the default model as few as it needs."""
     seed: int = 0
@@ -118,6 +120,14 @@ class Config(Section):
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
+
+    @field_validator("topics", mode="wrap")
+    @classmethod
+    def _number_or_auto(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value.strip().lower() if isinstance(value, str) else value)
+        except ValidationError:
+            raise ValueError(f"give a whole number from 1 to {MAX_TOPICS:,}, or auto") from None
 
     @field_validator("dictionaries")
     @classmethod
@@ -154,9 +164,18 @@ class Config(Section):
             raise ValueError("links.anneal needs soft links: use it with --model softlink")
         if self.sampler.one_topic_posts and (part := self.needs_mixtures):
             raise ValueError(f"{part} needs documents that mix topics: drop it or sampler.one_topic_posts")
-        if len(self.seed_words) > self.topics:
-            raise ValueError(f"{len(self.seed_words)} lists of seed words need a topic each: raise --topics")
         return self
+
+    def check_seeds_fit(self, hidden_topics: int = 0) -> None:
+        """No validator, since a curated run may have fewer topics than it had seeds."""
+        if isinstance(self.topics, int) and len(self.seed_words) > self.topics + hidden_topics:
+            raise UserError(f"{len(self.seed_words)} lists of seed words need a topic each: raise --topics")
+
+    @property
+    def topic_count(self) -> int:
+        """Once `auto` has been replaced by the number that it chose."""
+        assert isinstance(self.topics, int)
+        return self.topics
 
     @property
     def seeds(self) -> list[SeedWords]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from mtm.config import Config
+from mtm.config.language_tags import language_name
 from mtm.corpus.coverage import Dictionary
 from mtm.errors import UserError
 from mtm.progress import Progress
@@ -35,7 +36,7 @@ def warn_of_missing_bridges(
     translated = {lang for dictionary in dictionaries if len(dictionary.entries) for lang in dictionary.source[:2]}
     for lang in (lang for lang in languages if lang not in translated):
         progress.warn(
-            f"{lang} has no dictionary: only shared strings and mixed posts tie it to other languages; "
+            f"{language_name(lang)} has no dictionary: only shared strings and mixed posts tie it to other languages; "
             "add --dictionary auto"
         )
 

@@ -132,6 +132,13 @@ def _merge(vocabulary: Vocabulary, word: np.ndarray, translation: np.ndarray, or
     return merged
 
 
+def merged_words(vocabulary: Vocabulary, pairs: np.ndarray) -> np.ndarray:
+    """As `Translations.merged`, from a written model's pairs. The language with most translations is the pivot."""
+    word, translation = np.concatenate([pairs, pairs[:, ::-1]]).T
+    translated = np.bincount(vocabulary.language[word], minlength=len(vocabulary.languages))
+    return _merge(vocabulary, word, translation, np.argsort(-translated, kind="stable").tolist())
+
+
 def row_mover(targets: np.ndarray, height: int) -> csr_array:
     """The matrix that adds each row to its target's, or drops it if that is negative."""
     rows = np.flatnonzero(targets >= 0)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +13,14 @@ from mtm.config.model import InferenceSettings
 from mtm.config.text import LanguageSettings, TextSettings
 from mtm.corpus.vocabulary import WORD_COUNTS, Vocabulary
 from mtm.kernels.vector import aligned_zeros, padded
+from mtm.model.curated import Steps, with_steps
 from mtm.model.fitted import Model, PostModel
 from mtm.sampler.hyperparameters import Hyperparameters
 from mtm.storage import Location
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
+
+_FILES = ("words.parquet", "translations.parquet", "settings.json", "languages.json")
 
 
 def write_model(model: Model, folder: Location) -> dict[str, str]:
@@ -43,6 +47,27 @@ def write_model(model: Model, folder: Location) -> dict[str, str]:
         "settings.json": json.dumps(settings, indent=2).encode(),
         "languages.json": model.analyzer.profile.to_json().encode(),
     }
+    return _write(files, folder)
+
+
+def copy_model(source: Location, folder: Location, steps: Steps) -> dict[str, str]:
+    """The fitted model, curated by these steps."""
+    files = {name: (source / name).read_bytes() for name in _FILES}
+    if steps:
+        settings = json.loads(files["settings.json"]) | {"curation": [target.tolist() for target in steps]}
+        files["settings.json"] = json.dumps(settings, indent=2).encode()
+    return _write(files, folder)
+
+
+def read_steps(folder: Location) -> Steps:
+    return _steps(json.loads((folder / "settings.json").read_bytes()))
+
+
+def _steps(settings: dict[str, Any]) -> Steps:
+    return tuple(map(np.array, settings.get("curation", [])))
+
+
+def _write(files: dict[str, bytes], folder: Location) -> dict[str, str]:
     for name, content in files.items():
         (folder / name).write_bytes(content)
     return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
@@ -62,7 +87,7 @@ def parse_model(content_of: Callable[[str], bytes]) -> Model:
     phi = aligned_zeros(len(words), padded(hyper.columns))
     phi[:, : hyper.columns] = unpadded
     profile = LanguageProfile.from_json(content_of("languages.json").decode())
-    return Model(
+    fitted = Model(
         analyzer=Analyzer(TextSettings(**settings["text"]), LanguageSettings(**settings["language"]), profile),
         vocabulary=Vocabulary(tuple(settings["languages"]), words.select(WORD_COUNTS.names)),
         counts=counts,
@@ -75,6 +100,7 @@ def parse_model(content_of: Callable[[str], bytes]) -> Model:
         posts=PostModel(**posts | {"sizes": np.array(posts["sizes"])}) if (posts := settings.get("posts")) else None,
         diffuse_words=np.array(settings.get("diffuse_words", []), np.int64),
     )
+    return with_steps(fitted, _steps(settings))
 
 
 def _parquet(table: pa.Table) -> bytes:

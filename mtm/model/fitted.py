@@ -31,10 +31,16 @@ class Scores(NamedTuple):
     encoded: Encoded
     words: np.ndarray  # each token's likeliest reading
     topics: np.ndarray  # and its topic; the background is the one after the last
+    dropped: np.ndarray | None = None  # in a curated run, the posts that are on a dropped topic
 
     @property
     def tokens(self) -> np.ndarray:
         return np.diff(self.encoded.offsets)
+
+    @property
+    def scored(self) -> np.ndarray:
+        """The posts that have a theta."""
+        return self.tokens > 0 if self.dropped is None else (self.tokens > 0) & ~self.dropped
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,8 @@
 """The file in which users name topics: a table with the columns `topic_key` and `label`."""
 
-from mtm.errors import UserError, reading
-from mtm.read.csv_files import DELIMITERS, csv_rows, find_header
-from mtm.read.fields import fold_name
+from mtm.errors import UserError
 from mtm.read.files import InputFile, find_files
-from mtm.read.records import BadRecord
-from mtm.read.streams import open_text
-
-MAX_LABEL_BYTES = 2**24
-_KEY, _LABEL = fold_name("topic_key"), fold_name("label")
+from mtm.read.keyed_rows import keyed_rows
 
 Labels = dict[str, str | None]
 
@@ -21,25 +15,8 @@ def read_label_files(location: str | None) -> Labels:
 
 def read_labels(file: InputFile) -> Labels:
     """Each key's label. An empty cell takes a topic's label away."""
-    if file.size > MAX_LABEL_BYTES:
-        raise UserError(f"the labels {file.name} are over {MAX_LABEL_BYTES // 2**20} MB: check the path")
-    try:
-        with reading(file.name):
-            head = file.location.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"the labels {file.name} are not UTF-8: save them as CSV UTF-8") from None
-    header = find_header(head, DELIMITERS, lambda names: {_KEY, _LABEL} <= {*map(fold_name, names)})
-    if not header:
-        raise UserError(f"the labels {file.name} have no header: start with the line topic_key,label")
     labels: Labels = {}
-    with open_text(file.location, "utf-8") as text:
-        for line, row in csv_rows(text, header):
-            if isinstance(row, BadRecord):
-                raise UserError(f"{file.name}:{line}: {row.reason}")
-            cells = {fold_name(name): cell.strip() for name, cell in row.items()}
-            key, label = cells.get(_KEY, "").lower(), cells.get(_LABEL) or None
-            if not key:
-                raise UserError(f"{file.name}:{line}: no topic_key; copy it from the run's topics/")
-            if labels.setdefault(key, label) != label:
-                raise UserError(f"{file.name}:{line}: the topic {key} has two labels; keep one")
+    for place, key, [label] in keyed_rows(file, "labels", ["label"]):
+        if labels.setdefault(key, label or None) != (label or None):
+            raise UserError(f"{place}: the topic {key} has two labels; keep one")
     return labels

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -15,18 +15,24 @@ from mtm.runs.schemas import TABLES
 from mtm.storage import Location
 
 SUCCESS, MANIFEST, MODEL, REPORT = "_SUCCESS", "run.json", "model", "report.html"
+EDITS = "all-edits.csv"
 WORD_PAIRS, WORD_VECTORS = "word_pairs", "_vectors.parquet"  # the folder of --dictionary auto, and a file in it
 
 
-@contextmanager
-def part_writer(folder: Location, table: str, part: int | str, schema: pa.Schema | None = None) -> Iterator[Any]:
+def part_writer(
+    folder: Location, table: str, part: int | str, schema: pa.Schema | None = None
+) -> AbstractContextManager[Any]:
     """One file of a table. It is written even if it has no rows, so that the table has its columns."""
     name = f"part-{part:05d}.parquet" if isinstance(part, int) else f"part-{part}.parquet"
-    schema = schema or TABLES[table]
+    return file_writer(folder / table / name, schema or TABLES[table])
+
+
+@contextmanager
+def file_writer(location: Location, schema: pa.Schema) -> Iterator[Any]:
     # A list of shares has few values twice, and trying a dictionary on it takes most of the time.
     encoded: Any = [name for name in schema.names if name != "theta"] if "theta" in schema.names else True
     with (
-        (folder / table / name).create() as file,
+        location.create() as file,
         pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=encoded) as writer,
     ):
         yield writer

@@ -1,6 +1,7 @@
 """Each topic's key and label, and `lineage/`: what became of the previous run's topics."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -47,6 +48,10 @@ def trace_lineage(
         rows.append(row | {"topic": topic})
     rows += [_row("retired", [], earlier_words[n], similar[:, n].max(), was) for n, was in retired.items()]
     return pa.Table.from_pylist([row | {"label": labels.get(row["topic_key"], row["label"])} for row in rows], LINEAGE)
+
+
+def count_statuses(lineage: pa.Table) -> dict[str, int]:
+    return dict.fromkeys(("continued", "new", "retired"), 0) | Counter(lineage["status"].to_pylist())
 
 
 def _row(status: str, now: _Words, before: _Words, similarity: float | None, was: dict[str, Any]) -> dict[str, Any]:

@@ -9,13 +9,13 @@ from typing import Any, Literal
 from mtm.errors import Busy, UserError, may_pass
 from mtm.runs.checkpoints import Checkpoints
 from mtm.runs.fingerprint import Fingerprint
-from mtm.runs.folder import MANIFEST, MODEL, REPORT, SUCCESS, WORD_PAIRS, read_manifest
+from mtm.runs.folder import EDITS, MANIFEST, MODEL, REPORT, SUCCESS, WORD_PAIRS, read_manifest
 from mtm.runs.lock import Lock
 from mtm.runs.schemas import TABLES
 from mtm.storage import Location, without_credentials
 
 WORK = "_mtm_work"  # its name also shows that mtm owns an unfinished folder
-_OWN_NAMES = (MANIFEST, MODEL, REPORT, WORD_PAIRS, *TABLES)
+_OWN_NAMES = (EDITS, MANIFEST, MODEL, REPORT, WORD_PAIRS, *TABLES)
 # In the work folder. The last two say how far publishing has come.
 _LOCK, _JOB, _COMPLETE, _CLEARED = "lock", "job.json", "complete", "cleared"
 

@@ -16,6 +16,7 @@ from mtm.read.posts import post_language
 from mtm.read.records import BATCH_ROWS, valid_unicode
 from mtm.runs.schemas import DOC_TOPICS, POSTS, TOKENS
 
+DROPPED_TOPIC = "dropped_topic"  # a status
 TEXT_SCORES = pa.schema(map(DOC_TOPICS.field, ("lang", "status", "theta", "top_topic", "mixed")))
 
 
@@ -44,6 +45,12 @@ def theta_columns(theta: np.ndarray, scored: np.ndarray) -> dict[str, pa.Array]:
     }
 
 
+def top_shares(rows: pa.Table) -> pa.Array:
+    """Each post's share of its top topic."""
+    theta = rows["theta"].combine_chunks()
+    return theta.values.take(pc.add(theta.offsets[:-1], rows["top_topic"]))
+
+
 def doc_topic_rows(posts: pa.RecordBatch, analysis: pa.RecordBatch, scores: Scores, model: Model) -> pa.Table:
     columns = {"id": posts["id"], "created_at": posts["created_at"]}
     return pa.table(columns | score_columns(posts["text"], analysis, scores, model), DOC_TOPICS)
@@ -51,9 +58,10 @@ def doc_topic_rows(posts: pa.RecordBatch, analysis: pa.RecordBatch, scores: Scor
 
 def score_columns(texts: pa.Array, analysis: pa.RecordBatch, scores: Scores, model: Model) -> dict[str, pa.Array]:
     """The columns of `doc_topics/` that follow from a post's text and language."""
-    lang, scored = analysis["lang"], scores.tokens > 0
+    lang, scored = analysis["lang"], scores.scored
     reasons = {
         "ok": scored,
+        DROPPED_TOPIC: scores.tokens > 0,
         "empty": pc.equal(pc.utf8_trim_whitespace(texts), ""),
         "other_language": pc.and_(
             lang.is_valid(), pc.invert(pc.is_in(lang, pa.array(model.analyzer.profile.languages)))

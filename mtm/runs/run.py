@@ -14,12 +14,13 @@ from mtm.config import Config
 from mtm.errors import UserError, is_refusal, may_pass
 from mtm.model.files import read_model
 from mtm.model.fitted import Model
+from mtm.read.edits import Edit, Edits
 from mtm.runs.folder import MANIFEST, MODEL, SUCCESS, read_manifest, table_files
 from mtm.runs.schemas import FORMAT_VERSION, TABLES
 from mtm.storage import Location
 
 _SUMMARY_TABLES = ("topic_diagnostics", "topic_volume", "bursts", "typical_posts")  # they came with `period`
-_TOPIC_TABLES = ("topics", "topic_words", "lineage", "topic_diagnostics", "topic_volume", "bursts")
+_TOPIC_TABLES = ("topics", "topic_words", "lineage", "topic_diagnostics", "topic_volume", "bursts", "topic_tree")
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,26 @@ class Run:
     def seeded_topics(self) -> dict[str, int]:
         """By the names of their seed words."""
         return self.manifest.get("seeded_topics", {})
+
+    @property
+    def fitted_seeded_topics(self) -> dict[str, int]:
+        """The same, as they were numbered before any curation."""
+        return self.manifest.get("curation", {}).get("fitted_seeded_topics", self.seeded_topics)
+
+    @property
+    def hidden_topics(self) -> int:
+        """How many more were fitted than it shows."""
+        shown = self.manifest["config"]["topics"]
+        return self.manifest.get("curation", {}).get("fitted_topics", shown) - shown
+
+    @property
+    def edits(self) -> Edits:
+        """All that were made to it, or to the runs that it goes on from."""
+        return {key: Edit(**edit) for key, edit in self.manifest.get("curation", {}).get("edits", {}).items()}
+
+    @property
+    def kept_columns(self) -> list[str]:
+        return self.manifest["config"]["input"]["keep_columns"]
 
     @property
     def warnings_without_examples(self) -> list[str]:

@@ -127,6 +127,26 @@ LINEAGE = pa.schema(
         ("words_went", _WORDS),
     ]
 )
+TOPIC_TREE = pa.schema(
+    [
+        ("node", pa.int32()),
+        ("left", pa.int32()),
+        ("right", pa.int32()),
+        ("topics", pa.list_(pa.int32())),
+        ("cost", pa.float64()),
+        ("similarity", pa.float64()),
+        ("suggested", pa.bool_()),
+    ]
+)
+TOPIC_GROUPS = pa.schema(
+    [
+        ("column", pa.string()),
+        ("group", pa.string()),
+        ("lang", pa.string()),
+        ("topic", pa.int32()),
+        ("posts", pa.int64()),
+    ]
+)
 LINKS = pa.schema(
     [
         ("source_id", pa.string()),
@@ -153,6 +173,8 @@ TABLES = {
     "topic_volume": TOPIC_VOLUME,
     "bursts": BURSTS,
     "typical_posts": TYPICAL_POSTS,
+    "topic_tree": TOPIC_TREE,
+    "topic_groups": TOPIC_GROUPS,
     "lineage": LINEAGE,
     "links": LINKS,
     "tokens": TOKENS,

@@ -16,6 +16,7 @@ from mtm.sampler.top_words import similarities, top_word_weights
 
 _EXTRA_FOR_POSTS = 8  # times the inherited counts, while sampling only
 _RISE = 2  # a word counts as new once it is this many times as common as it was
+_FALL = 4  # and as faded once it is this many times as rare
 
 
 class PreviousTopics(NamedTuple):
@@ -78,14 +79,16 @@ class PreviousTopics(NamedTuple):
         """Let the earlier topics and the new subjects among those `found` share the sample, and keep the best."""
         config, merged, prior = warm.config, warm.merged, warm.prior
         previous, earlier = self.merged(merged), self.counts.shape[1]
-        arrivals = found[:, new_subjects(found[:, : config.topics], previous, config.continuity)]
-        candidates = np.concatenate([previous.counts, arrivals, found[:, config.topics :]], axis=1, dtype=np.float32)
+        arrivals = found[:, new_subjects(found[:, : config.topic_count], previous, config.continuity)]
+        candidates = np.concatenate(
+            [previous.counts, arrivals, found[:, config.topic_count :]], axis=1, dtype=np.float32
+        )
         hyper = warm.hyper.with_topics(earlier + arrivals.shape[1])
         phi, seed = prior.distributions(candidates, hyper.beta), derive_seed(config.seed, "rivals")
         tokens = folded_start(warm.sample, merged, phi, prior.tree, hyper, seed).tokens(warm.sample)
         counts = count_assignments(tokens._replace(words=merged[tokens.words]), prior, hyper.columns)
 
-        columns = assign_numbers(counts[:, : hyper.topics], earlier, config.topics)
+        columns = assign_numbers(counts[:, : hyper.topics], earlier, config.topic_count)
         origin = np.where(columns < earlier, columns, NEW)
         inherited = self.pseudo_counts(origin, warm.hyper.columns, warm.corpus_tokens, config.continuity.decay)
         guidance = so_far._replace(origin=origin, kept=as_tokens(inherited, warm.corpus_tree, config.seed))
@@ -112,17 +115,30 @@ def _language_weights(own: dict[str, float], other: dict[str, float]) -> np.ndar
 
 
 def new_subjects(fresh: np.ndarray, previous: PreviousTopics, settings: ContinuitySettings) -> np.ndarray:
-    """Of topics that were found from scratch, those on a new subject; and more, if the earlier run had fewer topics.
-
-    Being unlike every earlier topic is not enough, since each run from scratch divides old subjects in its own way.
-    """
-    fresh = fresh * previous.weights[:, None]
-    top_words, now = top_word_weights(fresh), fresh.sum(axis=1) / max(fresh.sum(), 1)
-    novelty = top_words.T @ (now > _RISE * previous.frequency)
-    likeness = similarities(top_words, csr_array(previous.top_words)).max(axis=1)
-    is_new = (novelty >= settings.min_novelty) & (likeness < settings.min_similarity)
+    """Of topics that were found from scratch, those on a new subject; and more, if the earlier run had fewer topics."""
+    is_new, likeness = is_new_subject(fresh, previous, settings), _likeness(fresh, previous).max(axis=1)
     wanted = max(int(is_new.sum()), fresh.shape[1] - previous.counts.shape[1])
     return np.sort(np.lexsort((likeness, ~is_new))[:wanted])
+
+
+def is_new_subject(fresh: np.ndarray, previous: PreviousTopics, settings: ContinuitySettings) -> np.ndarray:
+    """Being unlike every earlier topic is not enough, since each run from scratch divides old subjects its own way."""
+    weighed = fresh * previous.weights[:, None]
+    novelty = top_word_weights(weighed).T @ (weighed.sum(axis=1) / max(weighed.sum(), 1) > _RISE * previous.frequency)
+    return (novelty >= settings.min_novelty) & (_likeness(fresh, previous).max(axis=1) < settings.min_similarity)
+
+
+def is_past_subject(fresh: np.ndarray, previous: PreviousTopics, settings: ContinuitySettings) -> np.ndarray:
+    """For each earlier topic, whether none of the `fresh` ones is like it, and most of its top words have faded."""
+    if not fresh.shape[1]:
+        return np.ones(previous.counts.shape[1], bool)
+    now = fresh.sum(axis=1) * previous.weights
+    remaining = (previous.top_words * (_FALL * now / max(now.sum(), 1) > previous.frequency)[:, None]).sum(axis=0)
+    return (1 - remaining >= settings.min_novelty) & (_likeness(fresh, previous).max(axis=0) < settings.min_similarity)
+
+
+def _likeness(fresh: np.ndarray, previous: PreviousTopics) -> np.ndarray:
+    return similarities(top_word_weights(fresh * previous.weights[:, None]), csr_array(previous.top_words))
 
 
 def assign_numbers(counts: np.ndarray, earlier: int, topics: int) -> np.ndarray:

@@ -1,16 +1,35 @@
 """Merging topics down to a smaller number, the cheapest pair first."""
 
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import entr
 
 _HALF_WEIGHT_TOKENS = 30  # where a rare concept lies is mostly chance
-_SIZE_POWER = 0.38  # at 1, a large subject stays in pieces; at 0, large subjects merge and stray clusters stay
+SIZE_POWER = 0.38  # at 1, a large subject stays in pieces; at 0, large subjects merge and stray clusters stay
 _FEWEST_POSTS = 3  # a smaller topic merges at no cost
 
 
+class Merge(NamedTuple):
+    kept: int  # the columns of the two topics
+    gone: int
+    cost: float
+    similarity: float  # the cosine of their weighted concepts
+
+
 def merge_down(counts: np.ndarray, posts: np.ndarray, topics: int, fixed: int = 0) -> np.ndarray:
-    """The new number of each column of `counts`, which is concepts by topics. `posts` has each topic's.
+    """The new number of each column of `counts`."""
+    target = np.arange(counts.shape[1])
+    for kept, gone, *_ in islice(merges(counts, posts, fixed), max(len(target) - topics, 0)):
+        target[target == gone] = kept
+    return np.unique(target, return_inverse=True)[1]
+
+
+def merges(counts: np.ndarray, posts: np.ndarray, fixed: int = 0) -> Iterator[Merge]:
+    """`counts` is concepts by topics, and `posts` has each topic's.
 
     The first `fixed` topics keep their numbers, and so never merge with each other.
     """
@@ -20,19 +39,17 @@ def merge_down(counts: np.ndarray, posts: np.ndarray, topics: int, fixed: int = 
     sparse = csr_array(vectors)  # BLAS would round otherwise on another processor
     costs = _costs((sparse @ sparse.T).toarray(), sizes[:, None], sizes, np.minimum(posts[:, None], posts))
     costs[np.diag_indices_from(costs)] = costs[:fixed, :fixed] = np.inf
-    target = np.arange(len(rows))
-    for _ in range(len(rows) - topics):
-        kept, gone = sorted(np.unravel_index(costs.argmin(), costs.shape))
+    for _ in range(len(rows) - max(fixed, 1)):
+        kept, gone = sorted(map(int, np.unravel_index(costs.argmin(), costs.shape)))
+        yield Merge(kept, gone, float(costs[kept, gone]), min(float((vectors[kept] * vectors[gone]).sum()), 1))
         for values in (rows, sizes, posts):
             values[kept] += values[gone]
-        target[target == gone] = kept
         costs[gone] = costs[:, gone] = np.inf
         vectors[kept] = _unit(np.sqrt(rows[kept]) * weights)
         used = np.flatnonzero(vectors[kept])
         cosines = (vectors[:, used] * vectors[kept, used]).sum(axis=1)
         fresh = _costs(cosines, sizes[kept], sizes, np.minimum(posts[kept], posts))
         costs[kept] = costs[:, kept] = np.where(np.isinf(costs[kept]), np.inf, fresh)
-    return np.unique(target, return_inverse=True)[1]
 
 
 def _concept_weights(rows: np.ndarray) -> np.ndarray:
@@ -49,4 +66,4 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 def _costs(cosines: np.ndarray, first: np.ndarray, second: np.ndarray, fewest_posts: np.ndarray) -> np.ndarray:
     """Ward's criterion, with a smaller power of the sizes."""
     size = first * second / np.maximum(first + second, 1)
-    return size**_SIZE_POWER * (1 - cosines).clip(0) * (fewest_posts >= _FEWEST_POSTS)
+    return size**SIZE_POWER * (1 - cosines).clip(0) * (fewest_posts >= _FEWEST_POSTS)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.engine.base import Batches, Engine, Rows
+from mtm.model.curated import Steps, curate_theta
 from mtm.runs.folder import part_writer
 from mtm.runs.post_tables import theta_columns
 from mtm.runs.schemas import CONVERSATIONS, DOC_TOPICS
@@ -137,12 +138,12 @@ def _first_of_threads(max_posts: int, keys: pa.Table) -> pa.Table:
     return pa.table({"row": keys["row"], "thread": keys["id"].take(pa.array(firsts, mask=alone))})
 
 
-def write_conversations(scored: Rows, topics: int, staged: Location, parts: int) -> None:
-    """A conversation's theta is the mean of its posts', each weighed by its tokens."""
-    scored.group(partial(hash_columns, ["conversation_id"]), parts).map(partial(_write, staged, topics))
+def write_conversations(scored: Rows, topics: int, steps: Steps, staged: Location, parts: int) -> None:
+    """A conversation's theta is the mean of its posts', each weighed by its tokens. It is curated as a post's is."""
+    scored.group(partial(hash_columns, ["conversation_id"]), parts).map(partial(_write, staged, topics, steps))
 
 
-def _write(staged: Location, topics: int, part: int, batches: Batches) -> None:
+def _write(staged: Location, topics: int, steps: Steps, part: int, batches: Batches) -> None:
     posts = pa.Table.from_batches(batches, SCORED_POSTS).sort_by(ascending("conversation_id", "id"))
     rows = posts.group_by("conversation_id", use_threads=False).aggregate(
         [([], "count_all"), ("lang", "distinct"), ("created_at", "min")]
@@ -159,6 +160,6 @@ def _write(staged: Location, topics: int, part: int, batches: Batches) -> None:
         "languages": [sorted(langs) for langs in rows["lang_distinct"].to_pylist()],
         "created_at": rows["created_at_min"],
     }
-    means = (sums / np.maximum(totals, 1e-30)[:, None]).astype(np.float32)
+    means, dropped = curate_theta((sums / np.maximum(totals, 1e-30)[:, None]).astype(np.float32), steps)
     with part_writer(staged, "conversations", part) as writer:
-        writer.write_table(pa.table(columns | theta_columns(means, totals > 0), CONVERSATIONS))
+        writer.write_table(pa.table(columns | theta_columns(means, (totals > 0) & ~dropped), CONVERSATIONS))

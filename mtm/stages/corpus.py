@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from mtm.config import Config
+from mtm.config.language_tags import language_name
 from mtm.corpus.coverage import Dictionary, coverage
 from mtm.corpus.translations import Translations
 from mtm.corpus.vocabulary import Vocabulary
@@ -85,4 +86,6 @@ def _report_languages(
             missing = ", ".join(found["untranslated"][:8]) or "none"
             log.info(f"dictionary coverage of {lang}: {found['tokens']:.0%} of tokens; commonest missing: {missing}")
         if facts["distinct_posts"] < _FEW_POSTS:
-            progress.warn(f"{lang} has few posts ({facts['distinct_posts']}), so its word lists will be weak")
+            progress.warn(
+                f"{language_name(lang)} has few posts ({facts['distinct_posts']}), so its word lists will be weak"
+            )

@@ -57,7 +57,7 @@ class Chain:
         # Checkpoints hold the schedule, and a URI may hold a secret.
         config = Config.model_validate_json(without_credentials(config.model_dump_json()))
         schedule = Schedule(config, shards.tokens, sum(shards.documents), shards.count, shards.mostly_posts)
-        hyper = Hyperparameters.initial(config.priors, config.topics, len(shards.documents))
+        hyper = Hyperparameters.initial(config.priors, config.topic_count, len(shards.documents))
         units: list[Unit] = [*[TokenUnit()] * bool(shards.mixtures), *[PostUnit()] * bool(shards.posts)]
         state = State(links, tuple(units), schedule, hyper, schedule.warm_sweeps)
         prior = WordPrior.build(vocabulary.language, translations.table, config.translations, config.priors)
@@ -67,7 +67,7 @@ class Chain:
         for name, content in (files | {type(source).__name__: source for source in sources}).items():
             scratch.save(work / name, content)
 
-        guidance = Guidance.none(config.topics)
+        guidance = Guidance.none(config.topic_count)
         if schedule.warms_up:
             [guidance] = engine.map(partial(warm_up, state, [type(source) for source in sources]), 1)
         state = replace(state, hyper=hyper.favouring(guidance.seeded))

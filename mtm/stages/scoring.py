@@ -12,7 +12,8 @@ import pyarrow as pa
 from mtm.analysis.summary.aggregator import Aggregates, Aggregator
 from mtm.config import Config
 from mtm.engine.base import Batches, Engine
-from mtm.model.files import read_model
+from mtm.model.curated import curate_scores, without_steps
+from mtm.model.files import read_model, read_steps
 from mtm.model.fitted import Model
 from mtm.runs.folder import part_writer
 from mtm.runs.post_tables import doc_topic_rows, token_rows
@@ -47,7 +48,8 @@ def score_posts(
     tally, aggregates = engine.reduce(partial(scoring.score, tasks), tasks, scoring.merge, _MOST_AGGREGATES_AT_ONCE)
     if config.documents.unit == "conversation":
         scored = engine.rows(scoring.scored_in_conversations, posts.parts, SCORED_POSTS)
-        write_conversations(scored, config.topics, staged, posts.parts)
+        steps = read_steps(model)
+        write_conversations(scored, len(steps[0]) if steps else config.topic_count, steps, staged, posts.parts)
         (posts.work / "scored").delete()
     ordered = sorted((-count, column, value) for (column, value), count in tally.items() if value is not None)
     return {
@@ -76,6 +78,7 @@ class _Scoring:
     def _score_part(self, model: Model, part: int) -> tuple[Tally, Aggregates]:
         config, aggregator = self.config, self.aggregator
         tally, aggregates = Tally(), Aggregates.none()
+        uncurated, steps = without_steps(model)
         fresh = ((batch, analyse(batch, model.analyzer), None) for batch in self.posts.batches(part))
         analysed = fitted_batches(self.posts, part) if aggregator else fresh
         with ExitStack() as files:
@@ -84,8 +87,9 @@ class _Scoring:
             threads = config.documents.unit == "conversation" and files.enter_context(
                 scratch.batch_writer(self._scored_file(part), SCORED_POSTS)
             )
-            for batch, analysis, fitted in _sliced(analysed, max(_THETA_CELLS // model.topics, 1)):
-                scores = model.score(analysis["words"], batch["text"].to_pylist())
+            for batch, analysis, fitted in _sliced(analysed, max(_THETA_CELLS // uncurated.topics, 1)):
+                as_fitted = uncurated.score(analysis["words"], batch["text"].to_pylist())
+                scores = curate_scores(as_fitted, steps)
                 rows = doc_topic_rows(batch, analysis, scores, model)
                 doc_topics.write_table(rows)
                 for name in ("status", "lang"):
@@ -102,6 +106,7 @@ class _Scoring:
                 if tokens:
                     tokens.write_table(token_rows(batch, analysis, scores, model))
                 if threads:
+                    rows = doc_topic_rows(batch, analysis, as_fitted, model) if steps else rows
                     rows = rows.append_column("conversation_id", batch["conversation_id"])
                     rows = rows.append_column("tokens", pa.array(scores.tokens)).select(SCORED_POSTS.names)
                     threads.write_table(rows.filter(rows["conversation_id"].is_valid()))

@@ -19,7 +19,7 @@ def warm_up(state: State, kinds: Sequence[type[PseudoCountSource]], _: int) -> G
         sample, merged, merged_prior, state.hyper, state.sweep, config, shards.tokens, prior.tree, shards.posts > 0
     )
     sources = [scratch.load(state.work / kind.__name__, kind) for kind in kinds]
-    anchors, guidance = Anchors.none(warm), Guidance.none(config.topics)
+    anchors, guidance = Anchors.none(warm), Guidance.none(config.topic_count)
     for source in sources:
         anchors = source.anchors(warm, anchors)
     if warm.has_posts:

@@ -60,7 +60,7 @@ def test_auto_shares_the_topics_and_its_file_gives_the_same_run(tmp_path, encode
 @pytest.mark.parametrize("languages", [(), ("--languages", "en,es")])
 def test_a_run_with_no_bridge_says_so_before_it_splits_words(tmp_path, languages):
     log = succeed("train", *write_posts(tmp_path, english_first()), *languages, "--output", tmp_path / "run").err
-    assert log.count("es has no dictionary") == 1
+    assert log.count("Spanish (es) has no dictionary") == 1
     assert log.index("add --dictionary auto") < log.index("read ..." if languages else "words ...")
 
 

@@ -50,7 +50,7 @@ def test_seed_words_that_are_not_modelled_are_named():
 )
 def test_mistaken_lists_are_refused(seeds, cause):
     with pytest.raises(UserError, match=cause):
-        resolve_config({"seed_words": seeds, "topics": 2})
+        resolve_config({"seed_words": seeds, "topics": 2}).check_seeds_fit()
 
 
 def test_set_keeps_a_list_whole():

@@ -26,9 +26,11 @@ def test_languages_meet_through_a_pivot_and_weak_ones_are_warned_of(tmp_path):
     words = rows(run, "topic_words")
     assert subjects_of_topics([word for word in words if word["lang"] != "de"]) == [[0], [1], [2]]
     assert len({(word["topic"], word["lang"]) for word in words}) == SUBJECTS * 4
-    warned = sorted(" ".join(warning.split()[:4]) for warning in manifest(run)["warnings"])
-    weak = ["de has few posts", "de has no dictionary:", "it has few posts", "it has no dictionary:"]
-    assert warned == [*weak, "no word of it"] and manifest(run)["languages_left_out"] == {"it": 1}
+    warned = sorted(" ".join(warning.split()[:5]) for warning in manifest(run)["warnings"])
+    weak = [
+        f"{name} has {lack}" for name in ("German (de)", "Italian (it)") for lack in ("few posts", "no dictionary:")
+    ]
+    assert warned == [*weak, "no word of Italian (it)"] and manifest(run)["languages_left_out"] == {"it": 1}
     assert by_id(run, "doc_topics")["it"]["status"] == "no_words"
 
 

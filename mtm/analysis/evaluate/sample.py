@@ -56,7 +56,7 @@ class Sample:
     def theta(self, model: Model) -> np.ndarray:
         """Each post's topics. One with no usable word is uniform, so that dropping hard posts gains nothing."""
         scores = model.score(self.words, [post.text for post in self.examples])
-        return np.where(scores.tokens[:, None] > 0, scores.theta.astype(np.float64), 1 / model.topics)
+        return np.where(scores.scored[:, None], scores.theta.astype(np.float64), 1 / model.topics)
 
     def translations(self, first: str, second: str) -> list[tuple[list[int], list[int]]]:
         """The rows in each language of every pair id that has both, in order of that id."""

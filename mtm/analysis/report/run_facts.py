@@ -8,6 +8,7 @@ from typing import Any
 
 from mtm.analysis.summary.naming import topic_names
 from mtm.analysis.topic_tables import unconfirmed_languages
+from mtm.analysis.topic_tree import tree_rows
 from mtm.runs.run import Run
 from mtm.storage import without_credentials
 
@@ -27,7 +28,8 @@ def topic_data(run: Run, labels: Mapping[str, str | None]) -> list[dict[str, Any
             "number": topic["topic"],
             "key": topic["topic_key"],
             "name": name,
-            "share": _short(topic["share"]),
+            "is_labelled": bool(labels.get(topic["topic_key"], topic["label"])),
+            "share": round(topic["share"], 7),
             "aligned": topic["aligned"],
             "languages": topic.get("languages"),
             "unconfirmed": unconfirmed_languages(topic),
@@ -42,6 +44,15 @@ def topic_data(run: Run, labels: Mapping[str, str | None]) -> list[dict[str, Any
 def retired_data(run: Run) -> list[dict[str, Any]]:
     retired = (row for row in run.table("lineage").to_pylist() if row["status"] == "retired")
     return [{"name": row["label"], "key": row["topic_key"]} | _changes(row) for row in retired]
+
+
+def tree_data(run: Run) -> list[list[Any]]:
+    """The two nodes of each merge, their similarity, and whether it is suggested."""
+    tree = run.table("topic_tree") if run.has_table("topic_tree") else tree_rows(run.model)
+    return [
+        [row["left"], row["right"], _short(row["similarity"]), row["suggested"]]
+        for row in tree.sort_by("node").to_pylist()
+    ]
 
 
 def health_data(run: Run, with_text: bool) -> dict[str, Any]:
@@ -65,6 +76,7 @@ def health_data(run: Run, with_text: bool) -> dict[str, Any]:
         "has_links": (config["links"]["soft"] or config["links"]["hard"]) and mixtures > 0,
         "mixtures": mixtures,
         "left_out": {lang: n for lang, n in facts["posts_by_language"].items() if lang not in facts["languages"]},
+        "is_curated": "curation" in facts,
         "has_previous": bool(facts["previous"]),
         "has_summary": run.has_table("typical_posts"),
         "trace": trace[:: -(len(trace) // _MOST_TRACED + 1)][::-1],

@@ -36,7 +36,7 @@ def volume_data(run: Run) -> dict[str, Any] | None:
         "gaps": np.minimum(np.diff(columns, prepend=columns[0] - 1) - 1, _MOST_EMPTY_IN_A_ROW).tolist(),
         "series": series.tolist(),
         "rise": rises(series.sum(axis=1)),
-        "bursts": _burst_rows(run.table("bursts")),
+        "bursts": _burst_rows(run.table("bursts"), volume, languages),
     }
 
 
@@ -53,11 +53,24 @@ def rises(posts: np.ndarray) -> list[float | None]:
     return (late / early).round(2).tolist()
 
 
-def _burst_rows(bursts: pa.Table) -> list[dict[str, Any]]:
+def _burst_rows(bursts: pa.Table, volume: pa.Table, languages: list[str]) -> list[dict[str, Any]]:
+    """Each has `by_language` its posts."""
     bursts = bursts.sort_by([("posts", "descending"), ("topic", "ascending")])[:_MOST_BURSTS]
     columns = {name: bursts[name] for name in ("topic", "posts", "languages", "led_by")}
-    times = {name: _milliseconds(bursts[name].to_numpy()) for name in ("since", "until")}
-    return pa.table(columns | times | {"ratio": bursts["ratio"].to_numpy().round(1)}).to_pylist()
+    times = {name: _milliseconds(bursts[name].to_numpy()) for name in ("since", "until", "peak")}
+    rows = pa.table(columns | times | {"ratio": bursts["ratio"].to_numpy().round(1)}).to_pylist()
+    volume = volume.sort_by("topic")
+    topic, posts, period = (
+        volume["topic"].to_numpy(),
+        volume["posts"].to_numpy(),
+        np.array(_milliseconds(volume["period"].to_numpy())),
+    )
+    language = pc.index_in(volume["lang"], pa.array(languages)).to_numpy()
+    for row in rows:
+        own = np.arange(*np.searchsorted(topic, [row["topic"], row["topic"] + 1]))
+        own = own[(row["since"] <= period[own]) & (period[own] < row["until"])]
+        row["by_language"] = np.bincount(language[own], posts[own], len(languages)).astype(int).tolist()
+    return rows
 
 
 def _milliseconds(times: np.ndarray) -> list[int]:

@@ -11,6 +11,8 @@ _LONGEST_STEP = 2  # periods: a dip of one does not end a burst
 _MEAN_OVER_USUAL = 4  # a topic that is absent from most periods has a median of nothing
 _DRIFT = 1.5  # shares wander by more than sampling would explain
 _FALSE_ALARMS = 0.01  # expected in a run in which no share changes
+_LARGE_PART = 0.2
+_LEADING_PART = 0.75  # of the first period's posts, among the languages that rose in it
 
 
 class Burst(NamedTuple):
@@ -20,7 +22,7 @@ class Burst(NamedTuple):
     posts: int
     ratio: float
     languages: list[int]  # in which it burst, the earliest first
-    leader: int | None  # unless several began together
+    leader: int | None  # unless several began together, in like numbers
 
 
 def find_bursts(
@@ -34,7 +36,7 @@ def find_bursts(
     """`posts` are one topic's and `totals` all topics', by period and language. `numbers` are the periods'.
 
     All languages together are tested, and each by itself, since a small one would be drowned. Only the `named` ones, by
-    default all, are listed for a burst.
+    default all, and those with a large part of its posts are listed for a burst.
     """
     series = [(posts.sum(axis=1), totals.sum(axis=1)), *zip(posts.T, totals.T, strict=True)]
     raised = [_raised(own, every, ratio) for own, every in series]
@@ -51,24 +53,35 @@ def find_bursts(
                 and bdtrc(inside - 1, among, min(_DRIFT * elsewhere, 1)) < level
             ):
                 strength[span] = np.maximum(strength[span], rise)
+    # A language that has little but this topic has no usual share to rise from, so its part of all posts counts too.
+    has_risen = np.zeros(posts.shape, bool)
+    for language, own in enumerate(posts.T):
+        has_risen[raised[language + 1], language] = has_risen[_raised(own, series[0][1], ratio), language] = True
     for span in _spans(np.flatnonzero(strength), numbers):
-        onsets = sorted(
-            (int(within[0]), language)
-            for language, places in enumerate(raised[1:])
-            if (named is None or named[language])
-            and len(within := places[(span.start <= places) & (places < span.stop)])
-            and len(within := within[posts[within, language] >= _FEWEST_AT_ONSET])
-        )
-        is_led = len(onsets) == 1 or (len(onsets) > 1 and onsets[0][0] < onsets[1][0])
+        is_large = posts[span].sum(axis=0) >= _LARGE_PART * posts[span].sum()
+        languages, leader = _onsets(posts[span], has_risen[span] & (True if named is None else named | is_large))
         yield Burst(
             first=span.start,
             last=span.stop - 1,
             peak=span.start + int(posts[span].sum(axis=1).argmax()),
             posts=int(posts[span].sum()),
             ratio=float(strength[span].max()),
-            languages=[language for _, language in onsets],
-            leader=onsets[0][1] if is_led else None,
+            languages=languages,
+            leader=leader,
         )
+
+
+def _onsets(posts: np.ndarray, has_risen: np.ndarray) -> tuple[list[int], int | None]:
+    """The languages that rose in a burst, the earliest first, and the one that led, if any did."""
+    has_risen = has_risen & (posts >= _FEWEST_AT_ONSET)
+    languages = np.flatnonzero(has_risen.any(axis=0))
+    if not len(languages):
+        return [], None
+    onsets = has_risen.argmax(axis=0)
+    first = onsets[languages].min()
+    at_first = posts[first] * has_risen[first]
+    leader = int(at_first.argmax()) if at_first.max() >= _LEADING_PART * at_first.sum() else None
+    return sorted(languages.tolist(), key=lambda language: (onsets[language], language != leader)), leader
 
 
 def _raised(own: np.ndarray, every: np.ndarray, ratio: float) -> np.ndarray:

@@ -5,6 +5,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from mtm.corpus.association import npmi
+from mtm.corpus.sparse_counts import SparseCounts, Sums
 from mtm.model.fitted import Model
 from mtm.runs.schemas import TOPIC_DIAGNOSTICS
 from mtm.sampler.top_words import similarities, top_word_weights
@@ -33,6 +34,18 @@ def count_together(occurs: csr_array, lists: np.ndarray) -> np.ndarray:
     return together[first, second].reshape(*lists.shape[:2], -1) * (lists[..., PAIRS[1]] >= 0)
 
 
+def count_for_coherence(occurs: csr_array, lists: np.ndarray, language: np.ndarray) -> Sums:
+    """`occurs` is posts by words, and `language` has each word's."""
+    (post, word), speaks = occurs.nonzero(), np.zeros((occurs.shape[0], len(lists)), bool)
+    speaks[post, language[word]] = True
+    return {"together": SparseCounts.of(count_together(occurs, lists)), "posts": SparseCounts.of(speaks.sum(axis=0))}
+
+
+def coherence_of(sums: Sums, lists: np.ndarray) -> np.ndarray:
+    together = sums["together"].dense((*lists.shape[:2], len(PAIRS[0])), np.int64)
+    return coherence(together, sums["posts"].dense((len(lists),), np.int64))
+
+
 def coherence(together: np.ndarray, posts: np.ndarray) -> np.ndarray:
     """Each list's mean NPMI. `posts` are those with a word of each language."""
     joint, (first, second) = together / np.maximum(posts, 1)[:, None, None], PAIRS
@@ -48,8 +61,8 @@ def exclusivity(model: Model, lists: np.ndarray) -> np.ndarray:
     return (own * (lists >= 0)).sum(axis=-1) / np.maximum((lists >= 0).sum(axis=-1), 1)
 
 
-def diagnostic_rows(model: Model, lists: np.ndarray, together: np.ndarray, posts: np.ndarray) -> pa.Table:
-    tokens, coherent, exclusive = model.tokens_by_language(), coherence(together, posts), exclusivity(model, lists)
+def diagnostic_rows(model: Model, lists: np.ndarray, coherent: np.ndarray) -> pa.Table:
+    tokens, exclusive = model.tokens_by_language(), exclusivity(model, lists)
     tables, alone = [], np.full(model.topics, model.topics == 1)
     for language, lang in enumerate(model.vocabulary.languages):
         top_words = top_word_weights(model.counts[model.vocabulary.language == language, : model.topics])
@@ -66,7 +79,7 @@ def diagnostic_rows(model: Model, lists: np.ndarray, together: np.ndarray, posts
             "topic": np.arange(model.topics),
             "lang": pa.repeat(lang, model.topics),
             "tokens": tokens[language],
-            "coherence": coherent[language],
+            "coherence": pa.array(coherent[language], from_pandas=True),
             "exclusivity": exclusive[language],
             "nearest_topic": pa.array(alike.argmax(axis=1), mask=alone),
             "similarity": pa.array(alike.max(axis=1), mask=alone),

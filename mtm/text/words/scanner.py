@@ -107,7 +107,7 @@ class Scanner:
         if (pieces := self._fast_paths.of_one(chunk)) is not None:
             return pieces
         if "&" in chunk and self._settings.markup == "strip":
-            decoded, offsets = _decode_entities(chunk)
+            decoded, offsets = decode_entities(chunk)
             return tuple((offsets[start], offsets[end], form) for start, end, form in self._find(decoded, japanese))
         return tuple(self._find(chunk, japanese))
 
@@ -148,7 +148,7 @@ def _blank(match: re.Match[str]) -> str:
     return " " * len(match[0])
 
 
-def _decode_entities(chunk: str) -> tuple[str, list[int]]:
+def decode_entities(chunk: str) -> tuple[str, list[int]]:
     """The decoded chunk, and where each of its characters, and its end, stand in the original."""
     parts: list[str] = []
     offsets: list[int] = []

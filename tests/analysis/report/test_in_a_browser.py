@@ -2,41 +2,18 @@
 
 import re
 import shutil
-from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from mtm.analysis.report.page import render_report
 from mtm.runs.run import Run
 from tests.commands import rows, succeed
 from tests.eventful import LABEL, MARKUP
 from tests.planted import SUBJECT_OF, planted_posts, write_dictionary, write_posts
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
-
-
-@pytest.fixture(scope="module")
-def visit():
-    """Opens a file, and fails at the end if the page logged anything, showed a dialog or asked for anything else."""
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
-
-        @contextmanager
-        def visit(file, fragment="", width=1280):
-            trouble, requests = [], []
-            with browser.new_page(viewport={"width": width, "height": 800}, offline=True) as page:
-                for event in ("console", "pageerror", "dialog"):
-                    page.on(event, lambda happened: trouble.append(happened))
-                page.on("request", lambda request: requests.append(request.url))
-                page.goto(file.as_uri() + fragment)
-                yield page
-            assert trouble == [] and requests == [file.as_uri()]
-
-        yield visit
 
 
 @pytest.fixture(scope="module")
@@ -77,10 +54,10 @@ def test_search_and_open_a_topic(visit, eventful):
             assert listed(page) == found
         page.locator("#topics tbody a").click()
         expect(page.locator("#topic-title")).to_have_text(f"0 {LABEL}")
-        assert page.url.endswith("#topic=0")
+        assert "#topic=0&" in page.url
 
         page.get_by_text("climate change", exact=True).last.hover()
-        assert page.locator("#words .lit .word").all_inner_texts() == ["climate change", "cambio climático"]
+        assert set(page.locator("#words .lit .word").all_inner_texts()) == {"climate change", "cambio climático"}
         expect(page.locator("#topic-bursts")).to_contain_text("2026-03-16 to 2026-03-20")
         expect(page.locator("#bursts")).to_contain_text("Spanish first, then English")
 
@@ -124,6 +101,18 @@ def test_a_language_that_was_left_out_is_named_with_its_posts(visit, uneven):
         expect(page.locator("#warnings")).to_contain_text("have no topics: fr 7;")
 
 
+def test_words_that_only_share_a_stem_are_not_paired_without_a_dictionary(visit, tmp_path):
+    more = {"en": " union hotel", "es": " uniones hotel"}
+    posts = [
+        post | {"text": post["text"] + more[post["lang"]] * (int(post["pair"]) % 3 == 0)} for post in planted_posts()
+    ]
+    succeed("train", *write_posts(tmp_path, posts), "--topics", 1, "--output", tmp_path / "run")
+    assert len(Run.open(str(tmp_path / "run")).model.translations) == 2
+    with visit(tmp_path / "run/report.html") as page:
+        page.evaluate("words.shown = 30; showView()")
+        assert page.locator("#words li:has(.pair) .word").all_text_contents() == ["hotel", "hotel"]
+
+
 def test_it_works_by_keyboard(visit, eventful):
     with visit(eventful / "report.html") as page:
         page.get_by_role("searchbox").focus()
@@ -133,11 +122,11 @@ def test_it_works_by_keyboard(visit, eventful):
                 page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         expect(page.locator("#topic-title")).to_be_focused()
-        for key in ("Tab", "Tab", "Enter"):
-            page.keyboard.press(key)
-        expect(page.locator("#topic-title")).to_contain_text("1 ")
-        for key in ("Tab", "ArrowRight"):
-            page.keyboard.press(key)
+        expect(page.locator("#topic-title")).to_contain_text("0 ")
+        for _ in range(20):
+            if not page.evaluate("document.activeElement.matches('#relevance')"):
+                page.keyboard.press("Tab")
+        page.keyboard.press("ArrowRight")
         expect(page.locator("#relevance-value")).to_have_text("λ = 0.7")
 
 

@@ -34,7 +34,9 @@ def test_each_kind_of_junk_gets_its_warning():
     lists = top_lists(model)
     in_step = np.repeat(np.eye(6, dtype=int), 10, axis=1)[[0, 1, 3, 4] * 10]  # but words 20 to 29 never meet
     holds = np.r_[in_step, np.eye(60, dtype=int)[20:30]]
-    rows = diagnostic_rows(model, lists, count_together(csr_array(holds), lists), np.array([len(holds)])).to_pylist()
+    rows = diagnostic_rows(
+        model, lists, coherence(count_together(csr_array(holds), lists), np.array([len(holds)]))
+    ).to_pylist()
     assert [row["warning"] for row in rows[:5]] == [None, "duplicate", "duplicate", "incoherent", "thin"]
     assert (rows[1]["nearest_topic"], rows[1]["similarity"], rows[0]["similarity"]) == (2, pytest.approx(1), 0)
     assert exclusivity(model, lists)[0, [0, 1, 5]] == pytest.approx([1, 1 / 2, 1 / 8], abs=0.02)

@@ -76,6 +76,13 @@ def test_a_small_languages_burst_is_not_drowned():
     assert (burst.first, burst.last, burst.languages, burst.leader) == (30, 32, [1], 1)
 
 
+def test_a_language_that_has_little_else_is_in_the_burst_and_leads_by_its_numbers():
+    posts, others = np.zeros((60, 2), int), np.tile([500, 0], (60, 1))
+    posts[30:34] = [[23, 516], [200, 400], [100, 300], [50, 90]]
+    [burst] = find_bursts(posts, posts + others, DAYS, 3, 25, named=np.array([True, False]))
+    assert (burst.languages, burst.leader) == ([1, 0], 1)
+
+
 def test_a_burst_does_not_span_a_gap_in_the_dump():
     shares = np.full((60, 2), 0.02)
     shares[28:32] = 0.4

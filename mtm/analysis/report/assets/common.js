@@ -1,6 +1,6 @@
 // The data, and small helpers. Text from the run enters the page only as text nodes and attribute values.
 const data = JSON.parse(document.getElementById("data").textContent);
-const { topics, words, volume, health } = data;
+const { words, volume, health } = data;
 const languages = words.languages;
 const isMultilingual = languages.length > 1;
 
@@ -9,13 +9,7 @@ const PALETTE = ["#0b66b3", "#c2500a", "#0a7d5a", "#a23b86", "#85690a", "#5a4fcf
 const coloured = [...new Set([...Object.keys(health.languages), ...languages])];
 const colourOf = (lang) => (coloured.includes(lang) ? PALETTE[coloured.indexOf(lang) % PALETTE.length] : "#5a6473");
 
-const WARNINGS = {
-  thin: "Too few words to go by",
-  duplicate: "Nearly the same as another topic",
-  incoherent: "Its words seldom meet in a post",
-  generic: "Its words are common in many topics",
-};
-const REAL_PART = 0.15; // of a topic's words: a warning in a language with less does not mark the whole topic
+const OLDER_RUN = "This run was written before mtm made the tables for this part. Train again to see it.";
 
 const byId = (id) => document.getElementById(id);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -42,6 +36,7 @@ const isolated = (text, attributes = {}) => element("bdi", attributes, text);
 const listed = (items) => items.map((item, place) => [place ? ", " : "", item]);
 const inColour = (lang) => ({ style: `--colour: ${colourOf(lang)}` });
 const topicLink = (topic) => element("a", { href: `#topic=${topic.number}` }, isolated(topic.name));
+const titleOf = (topic) => `${topic.number} ${topic.name}`;
 
 function moment(milliseconds) {
   const [date, time] = new Date(milliseconds).toISOString().split("T");
@@ -53,59 +48,37 @@ function during({ since, until }) {
   return first === last ? first : `${first} to ${last}`;
 }
 
-// Each column has a `title`, a `cell` and perhaps a `key` to sort by. Returns a function that shows some rows.
-function sortableTable(table, columns, first, makeRow = (_, cells) => element("tr", {}, cells)) {
-  let [sorted, descending, shown] = [first, true, []];
-  const body = element("tbody");
+// Each column has a `title`, a `cell` and perhaps a `key` to sort by. `order` has the title of the sorted one, with a
+// minus before it if it is descending. Returns the rows as they are shown.
+function fillTable(table, columns, rows, { order = "", reorder, makeRow = (_, cells) => element("tr", {}, cells) } = {}) {
+  const [sorted, descending] = [columns.find(({ title }) => title === order.replace(/^-/, "")), order.startsWith("-")];
   const heads = columns.map((column) => {
-    const button = column.key && element("button", { type: "button" }, column.title);
-    button?.addEventListener("click", () => {
-      [sorted, descending] = [column, column === sorted ? !descending : !column.ascending];
-      show(shown);
-    });
-    return element("th", { scope: "col", class: column.class ?? "", title: column.about ?? "" }, button ?? column.title);
+    const next = (column === sorted ? !descending : !column.ascending) ? `-${column.title}` : column.title;
+    const state = column === sorted && { "aria-sort": descending ? "descending" : "ascending" };
+    return element("th", { scope: "col", class: column.class ?? "", ...state }, !column.key ? column.title
+      : button(column.title, () => {
+        reorder(next);
+        table.tHead.rows[0].cells[columns.indexOf(column)].firstChild.focus();
+      }, { class: "" }));
   });
   function compare(one, other) {
     const [a, b] = [sorted.key(one), sorted.key(other)];
     return (descending ? -1 : 1) * (typeof a === "string" ? a.localeCompare(b) : a - b);
   }
-  function show(rows) {
-    shown = rows;
-    heads.forEach((head) => head.removeAttribute("aria-sort"));
-    if (sorted) heads[columns.indexOf(sorted)].setAttribute("aria-sort", descending ? "descending" : "ascending");
-    const cells = (row) => columns.map((column) => element("td", { class: column.class ?? "" }, column.cell(row)));
-    fill(body, (sorted ? [...rows].sort(compare) : rows).map((row) => makeRow(row, cells(row))));
-  }
-  fill(table, element("thead", {}, element("tr", {}, heads)), body);
-  return show;
+  const shown = sorted?.key ? [...rows].sort(compare) : rows;
+  const cells = (row) => columns.map((column) => element("td", { class: column.class ?? "" }, column.cell(row)));
+  fill(table, element("thead", {}, element("tr", {}, heads)), element("tbody", {}, shown.map((row) => makeRow(row, cells(row)))));
+  return shown;
 }
 
-function diagnosticsOf(topic, lang) {
-  const [tokens, coherence, exclusivity, nearest, similarity, warning] = topic.diagnostics[lang] ?? [];
-  return { tokens, coherence, exclusivity, nearest, similarity, warning };
+function button(text, action, attributes = {}) {
+  const node = element("button", { type: "button", class: "button", ...attributes }, text);
+  node.addEventListener("click", action);
+  return node;
 }
 
-// A run of mtm 0.2 does not say where a topic is discussed.
-const isShown = (topic, lang) => !topic.languages || topic.languages.includes(lang) || topic.unconfirmed.includes(lang);
-
-for (const topic of topics) {
-  const byShare = [...languages].sort((a, b) => isShown(topic, b) - isShown(topic, a) || topic.shares[b] - topic.shares[a]);
-  topic.shown = byShare.filter((lang) => isShown(topic, lang));
-  const real = topic.shown.filter((lang, place) => !place || topic.shares[lang] >= REAL_PART);
-  const warnings = real.map((lang) => diagnosticsOf(topic, lang).warning);
-  topic.main = byShare[0];
-  topic.warnings = warnings.every(Boolean) ? [...new Set(warnings)] : [];
-  topic.coherence = sum(topic.shown.map((lang) => topic.shares[lang] * (diagnosticsOf(topic, lang).coherence ?? 0)))
-    / (sum(topic.shown.map((lang) => topic.shares[lang])) || 1);
-  topic.rise = volume?.rise[topic.number];
-  topic.bursts = (volume?.bursts ?? []).filter((burst) => burst.topic === topic.number);
-}
-
-function topicTags(topic) {
-  return [
-    isMultilingual && topic.aligned && tag("shared", "good", "Posts in at least two languages are about its subject"),
-    topic.status === "new" && tag("new", "news", "Not in the previous run"),
-    topic.bursts.length > 0 && tag("burst", "news", "At some time it took far more of the posts than usual"),
-    topic.warnings.map((warning) => tag(warning, "alarm", WARNINGS[warning])),
-  ];
+function download(name, content) {
+  const link = element("a", { href: URL.createObjectURL(content), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -19,6 +19,7 @@ function showHealth() {
     ["Read", count(counts.posts)],
     ["Given topics", part(statuses.ok)],
     ["Empty, or with no known word", part((statuses.empty ?? 0) + (statuses.no_words ?? 0))],
+    statuses.dropped_topic && ["On a dropped topic", part(statuses.dropped_topic)],
     ["In a language outside the run", part(statuses.other_language)],
     ...Object.entries(health.left_out).slice(0, LEFT_OUT_ROWS).map(([lang, posts]) => [`– ${nameOf(lang)}`, count(posts)]),
     ["Copies and near-copies, left out of the fit", part(counts.copies + counts.near_copies)],
@@ -35,13 +36,13 @@ function showHealth() {
 
   const covered = (name) => ([, { coverage }]) => (coverage ? percent(coverage[name]) : "no dictionary");
   const missing = ([lang, { coverage }]) => listed((coverage?.untranslated ?? []).map((word) => isolated(word, { lang })));
-  sortableTable(byId("coverage"), [
+  fillTable(byId("coverage"), [
     { title: "Language", cell: ([lang]) => nameOf(lang) },
     { title: "Posts", class: "number", cell: ([lang]) => count(health.posts_by_language[lang] ?? 0) },
     { title: "Running words", class: "number", cell: covered("tokens") },
     { title: "Distinct words", class: "number optional", cell: covered("words") },
     { title: "Commonest words with no entry", cell: missing },
-  ])(Object.entries(health.languages));
+  ], Object.entries(health.languages));
 
   fill(byId("warnings"), (health.warnings.length ? health.warnings : ["None."]).map((text) => element("li", {}, text)));
   fill(byId("convergence"), convergence());

@@ -1,34 +1,46 @@
-// Puts the page together, and follows `#topic=N` in the address.
-let openTopic = topics.reduce((largest, topic) => (topic.share > largest.share ? topic : largest));
+// Puts the page together, and shows what the address asks for.
+const largestTopic = runTopics.reduce((largest, topic) => (topic.share > largest.share ? topic : largest));
+const askedTopic = () => /^\d+$/.test(readAddress().topic) && topicOf(Number(readAddress().topic));
+const openTopic = () => askedTopic() || topicOf(largestTopic.number);
+const runTitle = `${count(runTopics.length)} topics in ${count(health.counts.posts)} posts`;
 
-function goToTopic(number) {
-  if (location.hash === `#topic=${number}`) followAddress();
-  else location.hash = `topic=${number}`;
+function showList() {
+  const [open, { at }] = [openTopic(), readAddress()];
+  showNeighbours(open, showOverview(open));
+  for (const link of document.querySelectorAll("nav a")) {
+    link.href = addressOf({ topic: open.number, at: link.dataset.section === "topic" ? null : link.dataset.section });
+  }
+  const isOnTopic = Boolean(askedTopic()) && !SECTIONS.includes(at);
+  const part = isOnTopic ? titleOf(open) : SECTIONS.includes(at) && document.querySelector(`[data-section=${at}]`).textContent;
+  document.title = [part, runTitle, health.started_at.slice(0, 10)].filter(Boolean).join(" · ");
+  document.body.classList.toggle("on-topic", isOnTopic);
 }
 
-function followAddress() {
-  const asked = /^#topic=(.*)$/.exec(location.hash);
-  const found = asked && /^\d+$/.test(asked[1]) && topics[Number(asked[1])];
-  openTopic = found || openTopic;
-  showTopic(openTopic);
-  markOpen(openTopic.number);
-  if (!asked) return;
-  if (!found) byId("topic-facts").prepend(element("div", { class: "alarm" }, `This run has no topic ${asked[1]}.`));
-  // Previous and Next keep the focus, so that Enter goes on through the topics.
-  if (!document.activeElement.matches(".button")) byId("topic-title").focus({ preventScroll: true });
-  byId("topic").scrollIntoView();
+function showView() {
+  const asked = readAddress().topic;
+  showList();
+  showTopic(openTopic());
+  if (asked !== undefined && !askedTopic()) byId("topic-facts").prepend(element("div", { class: "alarm" }, `This run has no topic ${asked}.`));
 }
 
 const spokenIn = Object.keys(health.languages).map((lang) =>
   element("span", { ...inColour(lang), class: "spoken" }, nameOf(lang)));
-fill(byId("summary"), `${count(topics.length)} topics in ${count(health.counts.posts)} posts in `, listed(spokenIn),
-  `. Trained on ${health.started_at.slice(0, 10)} with the ${health.model} model.`);
+fill(byId("summary"), `${runTitle} in `, listed(spokenIn),
+  `. Trained on ${health.started_at.slice(0, 10)} with the ${health.model} model${health.is_curated ? ", and curated" : ""}.`);
 byId("translation-key").hidden = !words.translations.length;
-const markOpen = showOverview();
-showTrends();
-showChanges();
+byId("list-key").hidden = !health.has_summary;
+setUpOverview();
+setUpEditor();
 showHealth();
-followAddress();
-addEventListener("hashchange", followAddress);
-byId("relevance").addEventListener("input", () => showWords(openTopic));
+applyEdits();
+followHistory();
+moveTo(history.state);
+byId("relevance").addEventListener("input", () => showWords(openTopic(), true));
+byId("column").addEventListener("input", () => showGroups(openTopic()));
+addEventListener("beforeprint", () => unfoldWords(openTopic()));
+byId("print").addEventListener("click", () => {
+  goTo({ topic: openTopic().number });
+  print();
+});
 for (const name of ["mouseover", "mouseleave"]) byId("words").addEventListener(name, lightTranslations);
+for (const own of document.querySelectorAll("[data-picture]")) own.addEventListener("click", () => savePicture(byId(own.dataset.picture)));

@@ -1,4 +1,4 @@
-// The table and the map of all topics, and the sections on time and on the previous run.
+// The table and the map of all topics, and what changed since the previous run.
 const RISING = 1.5;
 
 function languageSplit(topic) {
@@ -8,114 +8,117 @@ function languageSplit(topic) {
 }
 
 // Under its name, a topic shows the words that the search found, or else some in its other languages.
-function glimpse(topic, terms) {
-  const own = languages.map((_, place) => words.lists[topic.number][place][0].map((word) => words.spellings[word]));
-  const isFound = (word) => terms.some((term) => folded(word).includes(term));
+function glimpse(topic, found) {
   const telling = (lang) => (topic.shares[lang] >= 0.05 ? Math.ceil(8 / Math.max(topic.shown.length, 1)) : 0);
   const isNews = (word) => !topic.name.split(", ").includes(word);
-  const shown = terms.length
-    ? own.flat().filter(isFound).slice(0, 8)
-    : own.flatMap((list, place) => list.slice(0, telling(languages[place]))).filter(isNews);
+  const commonest = topic.lists.flatMap((list, place) => list.slice(0, telling(languages[place])).map((word) => word.spelling));
+  const shown = found?.length ? found.slice(0, 8) : commonest.filter(isNews);
   return element("div", { class: "quiet" }, listed([...new Set(shown)].map((word) => isolated(word))));
 }
 
-// Returns a function that marks the open topic.
-function showOverview() {
-  let [terms, shown, open] = [[], topics, null];
-  const hasRises = volume?.rise.some(Boolean);
-  const share = { title: "Share", class: "number", key: (t) => t.share, cell: (t) => percent(t.share, 1) };
-  const columns = [
+const hasRises = volume?.rise.some(Boolean);
+const largestBurst = (topic) => topic.bursts[0];
+const FILTERS = [
+  ["", "All topics", () => true],
+  isMultilingual && ["shared", "Shared between languages", (t) => t.aligned],
+  isMultilingual && ["unshared", "Not shared", (t) => !t.aligned],
+  hasRises && ["rising", "Rising", (t) => t.rise >= RISING],
+  volume && ["burst", "With a burst", (t) => t.bursts.length],
+  health.has_previous && ["new", "New", (t) => t.status === "new"],
+  health.has_summary && ["distrust", "To distrust", (t) => t.warnings.length],
+].filter(Boolean);
+
+// `found` has the words that the search found in each topic. A column with `about` is explained under the table.
+function topicColumns(found) {
+  const figure = (value, show) => (Number.isFinite(value) ? show(value) : "–");
+  return [
     { title: "#", class: "number", ascending: true, key: (t) => t.number, cell: (t) => t.number },
-    { title: "Topic", ascending: true, key: (t) => t.name, cell: (t) => [topicLink(t), glimpse(t, terms)] },
-    share,
-    isMultilingual && { title: "Languages", class: "optional", key: (t) => t.shares[languages[0]], cell: languageSplit },
+    { title: "Topic", ascending: true, key: (t) => t.name, cell: (t) => [topicLink(t), glimpse(t, found?.get(t))] },
+    {
+      title: "Share", class: "number", about: "Its part of the words in all topics. The shares add up to 100%.",
+      key: (t) => t.share, cell: (t) => (t.isDropped ? "–" : percent(t.share, 1)),
+    },
+    isMultilingual && {
+      title: "Languages", class: "optional", about: "Each language's part of its words, in the colours at the top of the page.",
+      key: (t) => t.shares[languages[0]], cell: languageSplit,
+    },
     hasRises && {
-      title: "Trend", class: "number optional", about: "Its share of the latest fifth of the posts, over its share before",
-      key: (t) => t.rise, cell: (t) => `${t.rise >= RISING ? "↑ " : ""}×${t.rise.toFixed(1)}`,
+      title: "Trend", class: "number optional",
+      about: "Its share of the latest fifth of the posts, over its share before: ×1 is steady, ×2 is twice as much.",
+      key: (t) => t.rise ?? 1, cell: (t) => figure(t.rise, (rise) => `${rise >= RISING ? "↑ " : ""}×${rise.toFixed(1)}`),
+    },
+    volume?.bursts.length && {
+      title: "Peak", class: "number optional", about: "When its largest burst peaked. In a burst it takes several times its usual share.",
+      key: (t) => largestBurst(t)?.peak ?? -1e16, cell: (t) => figure(largestBurst(t)?.peak, moment),
     },
     health.has_summary && {
-      title: "Coherence", class: "number optional", about: "How often its top words meet in a post: 0 is by chance",
-      key: (t) => t.coherence, cell: (t) => t.coherence.toFixed(2),
+      title: "Coherence", class: "number optional",
+      about: "How often its top ten words meet in a post, from 0 (by chance) to 1 (always). Under 0.05 is poor.",
+      key: (t) => t.coherence || 0, cell: (t) => figure(t.coherence, (value) => value.toFixed(2)),
     },
     { title: "Notes", key: (t) => t.warnings.length, cell: topicTags },
   ].filter(Boolean);
-  const filters = [
-    ["All topics", () => true],
-    isMultilingual && ["Shared between languages", (t) => t.aligned],
-    isMultilingual && ["Not shared", (t) => !t.aligned],
-    hasRises && ["Rising", (t) => t.rise >= RISING],
-    volume && ["With a burst", (t) => t.bursts.length],
-    health.has_previous && ["New", (t) => t.status === "new"],
-    health.has_summary && ["To distrust", (t) => t.warnings.length],
-  ].filter(Boolean);
-  const searched = topics.map((topic) => {
-    const own = words.lists[topic.number].flatMap(([list]) => list.map((word) => words.spellings[word]));
-    return folded([topic.name, topic.key, ...own].join("\n"));
-  });
+}
 
-  const showRows = sortableTable(byId("topics"), columns, share, (topic, cells) => {
-    const row = element("tr", { "data-topic": topic.number, class: topic.number === open ? "open" : "" }, cells);
-    row.addEventListener("click", (event) => event.ctrlKey || event.metaKey || goToTopic(topic.number));
-    return row;
+function searchHint({ found, unknown }) {
+  const passed = unknown.length > 0 && ["No topic lists ", listed(unknown.map((term) => isolated(`“${term}”`))), ". "];
+  return [passed, found.size ? "Enter opens the first topic." : "Try a commoner word, or look through the posts with mtm search."];
+}
+
+// Returns the topics that it lists, in order.
+function showOverview(open) {
+  const { search = "", show = "", sort } = readAddress();
+  const [filter, , isWanted] = FILTERS.find(([name]) => name === show) ?? FILTERS[0];
+  const result = search.trim() ? searchTopics(search) : null;
+  const [columns, matching] = [topicColumns(result?.found), result ? [...result.found.keys()] : topics];
+  const rows = fillTable(byId("topics"), columns, matching.filter(isWanted), {
+    order: sort ?? (result ? "" : "-Share"),
+    reorder: (order) => changeList({ sort: order }),
+    makeRow(topic, cells) {
+      const kinds = [topic === open && "open", topic.isDropped && "dropped"].filter(Boolean).join(" ");
+      const row = element("tr", { "data-topic": topic.number, class: kinds }, cells);
+      row.addEventListener("click", (event) => event.target.closest("a") || goTo({ topic: topic.number }));
+      return row;
+    },
   });
-  byId("overview").style.setProperty("--topics", topics.length);
-  const lightMap = drawMap(byId("map"));
-  function refresh() {
-    terms = folded(byId("search").value).split(/\s+/).filter(Boolean);
-    const isFound = (topic) => terms.every((term) => searched[topic.number].includes(term));
-    shown = topics.filter(filters[byId("filter").selectedIndex][1]).filter(isFound);
-    showRows(shown);
-    fill(byId("matches"), `${count(shown.length)} of ${count(topics.length)}`);
-    lightMap(shown.map((topic) => topic.number), open);
-  }
-  fill(byId("filter"), filters.map(([title]) => element("option", {}, title)));
-  for (const id of ["search", "filter"]) byId(id).addEventListener("input", refresh);
+  const isHidden = result && matching.length && !rows.length;
+  if (byId("search").value !== search) byId("search").value = search;
+  byId("filter").value = filter;
+  fill(byId("matches"), `${count(rows.length)} of ${count(topics.length)}`);
+  fill(byId("hint"), isHidden ? "The filter hides every topic that was found." : result && searchHint(result));
+  const meaning = (name, text, kind = "") => [element("dt", { class: kind }, name), element("dd", { class: kind }, text)];
+  fill(byId("measures"),
+    columns.map(({ title, about, class: kind }) => about && meaning(title, about, kind.includes("optional") ? "optional" : "")),
+    topics.some((topic) => topic.aligned) && meaning("shared", "Posts in two or more languages are about its subject."),
+    union(topics.map((topic) => topic.warnings)).map((name) => meaning(name, `${WARNINGS[name]}, in one of its main languages.`)));
+  drawMap(byId("map"), new Set(rows), open);
+  return rows;
+}
+
+function setUpOverview() {
+  byId("overview").style.setProperty("--topics", runTopics.length);
   byId("map-key").hidden = !isMultilingual;
-  refresh();
-  return (number) => {
-    open = number;
-    for (const row of byId("topics").tBodies[0].rows) row.classList.toggle("open", row.dataset.topic === `${open}`);
-    lightMap(shown.map((topic) => topic.number), open);
-  };
-}
-
-function leadOf(burst) {
-  const others = burst.languages.slice(1).map(nameOf).join(", ");
-  if (burst.led_by) return others ? `${nameOf(burst.led_by)} first, then ${others}` : `${nameOf(burst.led_by)} only`;
-  return burst.languages.length ? `${burst.languages.map(nameOf).join(", ")}; none clearly first` : "no one language";
-}
-
-function showTrends() {
-  byId("trends-body").hidden = !volume;
-  if (!volume) {
-    const why = "No post has a time: name its column with --created-at-column.";
-    return fill(byId("trends-note"), health.has_summary ? why : OLDER_RUN);
-  }
-  const totals = volume.languages.map((_, lang) =>
-    volume.starts.map((_, column) => sum(volume.series.map((topic) => topic[lang][column]))));
-  drawVolume(byId("volume"), totals);
-  const gaps = volume.gaps.some(Boolean) ? " Long stretches with no posts are drawn short." : "";
-  fill(byId("trends-note"), `${count(sum(totals.flat()))} posts have a topic and a time, shown in UTC.${gaps}`);
-  if (!volume.bursts.length) return byId("bursts").replaceWith(element("p", { class: "quiet" }, "No topic had a burst."));
-  const when = { title: "When", key: (b) => b.since, cell: during };
-  sortableTable(byId("bursts"), [
-    when,
-    { title: "Topic", ascending: true, key: (b) => topics[b.topic].name, cell: (b) => topicLink(topics[b.topic]) },
-    { title: "Posts", class: "number", key: (b) => b.posts, cell: (b) => count(b.posts) },
-    { title: "Times its usual share", class: "number optional", key: (b) => b.ratio, cell: (b) => b.ratio.toFixed(1) },
-    volume.languages.length > 1 && { title: "Languages", ascending: true, key: leadOf, cell: leadOf },
-  ].filter(Boolean), when)(volume.bursts);
+  fill(byId("filter"), FILTERS.map(([value, title]) => element("option", { value }, title)));
+  byId("filter").addEventListener("input", () => changeList({ show: byId("filter").value }));
+  byId("search").addEventListener("input", () => {
+    changeList({ search: byId("search").value, sort: null });
+    byId("topic-list").scrollTop = 0;
+  });
+  byId("search").addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.isComposing) byId("topics").querySelector("tbody a")?.click();
+  });
 }
 
 function showChanges() {
   if (!health.has_previous) {
-    return byId("changes").append(element("p", { class: "quiet" }, "This run was trained without --previous."));
+    return fill(byId("changed"), element("p", { class: "quiet" }, "This run was trained without --previous."));
   }
-  const fresh = topics.filter((topic) => topic.status === "new").sort((a, b) => b.share - a.share);
+  const kept = topics.filter((topic) => !topic.isDropped);
+  const fresh = kept.filter((topic) => runTopics[topic.number].status === "new").sort((a, b) => b.share - a.share);
   const list = (title, items) => element("div", {}, element("h3", {}, title), element("ul", {}, items));
   const retired = ({ name, went }) => [name && [isolated(name), ": "], listed(went.map((word) => isolated(word)))];
-  byId("changes").append(
-    element("p", {}, `${count(topics.length - fresh.length)} of the ${count(topics.length)} topics go on.`),
+  fill(byId("changed"),
+    element("p", {}, `${count(kept.length - fresh.length)} of the ${count(kept.length)} topics go on.`),
     element("div", { class: "columns wide" },
       list(`New: ${fresh.length}`, fresh.map((t) => element("li", {}, topicLink(t), ` ${percent(t.share, 1)}`))),
       list(`Retired: ${data.retired.length}`, data.retired.map((topic) => element("li", {}, retired(topic))))),

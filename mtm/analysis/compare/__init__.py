@@ -1,0 +1,1 @@
+"""Comparing the topics of groups of posts."""

@@ -1,0 +1,47 @@
+// The controls that merge, drop and name topics, undo that, and save it.
+function describeEdit({ topics: [first, ...others], label, drop }) {
+  if (drop) return `Dropped topic ${first}.`;
+  return label ? [`Named topic ${first} `, isolated(label), "."] : `Merged ${others.join(", ")} into topic ${first}.`;
+}
+
+function applyEdits() {
+  withStorage((storage) => storage.setItem(STORED_AS, JSON.stringify(edits)));
+  setTopics(editedGroups());
+  byId("edits").hidden = !edits.length;
+  fill(byId("last-edit"), edits.length > 0 && [describeEdit(edits.at(-1)), edits.length > 1 && ` ${edits.length} edits in all.`]);
+  showTrends();
+  showChanges();
+  showTree();
+  showView();
+}
+
+// The control that was used may be gone afterwards, and the keyboard must not lose its place.
+function edit(change) {
+  const used = document.activeElement;
+  if (change) edits.push(change);
+  else edits.pop();
+  applyEdits();
+  if (!used.isConnected || !used.checkVisibility() || used.disabled) byId(edits.length ? "undo" : "topic-title").focus({ preventScroll: true });
+}
+
+function showEditor(topic) {
+  const others = topics.filter((other) => other !== topic && !other.isDropped);
+  const distance = (other) => Math.hypot(...data.map[other.number].map((value, axis) => value - data.map[topic.number][axis]));
+  byId("editor").hidden = topic.isDropped;
+  byId("merging").hidden = byId("drop").hidden = !others.length;
+  byId("name").value = "";
+  fill(byId("partner"), others.sort((a, b) => distance(a) - distance(b)).map((other) =>
+    element("option", { value: other.number }, titleOf(other))));
+}
+
+function setUpEditor() {
+  const submitted = (id, change) => byId(id).addEventListener("submit", (event) => {
+    event.preventDefault();
+    edit(change(openTopic().number));
+  });
+  submitted("naming", (number) => ({ topics: [number], label: byId("name").value.trim() }));
+  submitted("merging", (number) => ({ topics: [number, Number(byId("partner").value)] }));
+  byId("drop").addEventListener("click", () => edit({ topics: [openTopic().number], drop: true }));
+  byId("undo").addEventListener("click", () => edit(null));
+  byId("save").addEventListener("click", () => download("edits.csv", editsFile()));
+}

@@ -1,0 +1,97 @@
+"""Writing the model and the tables that a plan changes. `curate` does so, and `train` after a curated run."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from mtm.analysis.curate.topic_rows import curated_lineage, curated_topics, curated_typical_posts, curated_words
+from mtm.analysis.summary import diagnostics
+from mtm.analysis.summary.periods import Periods, hours_of, numbers_of
+from mtm.analysis.summary.trends import Trends
+from mtm.analysis.topic_tree import tree_rows
+from mtm.config import Config
+from mtm.corpus.sparse_counts import SparseCounts, Sums
+from mtm.engine.base import Engine
+from mtm.model.curated import DROPPED, with_steps, without_steps
+from mtm.model.files import copy_model
+from mtm.model.fitted import Model
+from mtm.read.edits import Edits, write_edits
+from mtm.runs.curation import Plan
+from mtm.runs.folder import EDITS, MODEL, part_writer
+from mtm.runs.lineage import count_statuses
+from mtm.runs.post_tables import DROPPED_TOPIC
+from mtm.runs.run import Run
+from mtm.stages.curating import Coherence, Curating
+from mtm.storage import Location
+
+_MEASURED_POSTS = 300_000  # for the coherence of merged topics
+
+
+def write_curated(
+    engine: Engine, run: Run, plan: Plan, edits: Edits, posts: Location, staged: Location
+) -> dict[str, Any]:
+    """Returns the keys of `run.json` that change. `posts` is the folder of the run's `posts/`."""
+    config, (fitted, steps) = Config.model_validate(run.manifest["config"]), without_steps(run.model)
+    steps += (plan.target,) * (not plan.only_names)
+    model = with_steps(fitted, steps)
+    trends, lists = _trends(run, model), diagnostics.top_lists(model)
+    measure = Coherence(lists, run.manifest["counts"]["posts"] // _MEASURED_POSTS + 1, config.documents.unit == "post")
+    is_measured = bool(trends and config.tables.text and max(map(len, plan.members)) > 1)
+    typical = run.table("typical_posts")["id"].to_pylist()
+    sums, moved = Curating(
+        run.folder, posts, staged, plan.target, trends, typical, measure if is_measured else None
+    ).run(engine)
+
+    words = curated_words(run, plan, config.tables.top_words)
+    topics = curated_topics(run, plan, model, words, config)
+    tables = {
+        "topics": topics,
+        "topic_words": words,
+        "lineage": curated_lineage(run, plan, is_published=posts == run.folder),
+        "topic_tree": tree_rows(model),
+    }
+    if trends:
+        rows = topics.to_pylist()
+        tables |= trends.tables(sums.get("volume", SparseCounts.none()), rows, config.trends.burst_ratio)
+        tables["typical_posts"] = curated_typical_posts(run, plan, rows, moved, config.tables.typical_posts)
+        tables["topic_diagnostics"] = diagnostics.diagnostic_rows(model, lists, _coherence(run, plan, lists, sums))
+    for name, table in tables.items():
+        with part_writer(staged, name, 0, table.schema) as writer:
+            writer.write_table(table)
+    write_edits(edits, staged / EDITS)
+
+    statuses, dropped = dict(run.manifest["posts_by_status"]), int(sums["dropped"].counts.sum())
+    if dropped:
+        statuses["ok"] -= dropped - statuses.get(DROPPED_TOPIC, 0)
+        statuses[DROPPED_TOPIC] = dropped
+    seeded = {name: int(plan.target[topic]) for name, topic in run.seeded_topics.items()}
+    return {
+        "config": run.manifest["config"] | {"topics": model.topics},
+        "model_checksums": copy_model(run.folder / MODEL, staged / MODEL, steps),
+        "posts_by_status": statuses,
+        "seeded_topics": {name: topic for name, topic in seeded.items() if topic != DROPPED},
+        "topics_by_status": count_statuses(tables["lineage"]),
+        "curation": {
+            "fitted_topics": fitted.topics,
+            "fitted_seeded_topics": run.fitted_seeded_topics,
+            "edits": {key: edit._asdict() for key, edit in edits.items()},
+        },
+    }
+
+
+def _trends(run: Run, model: Model) -> Trends | None:
+    """None for a run of mtm 0.1, which has no such tables."""
+    if "period" not in run.manifest:
+        return None
+    unit = run.manifest["period"] or "day"
+    numbers = np.unique(numbers_of(hours_of(run.table("topic_volume", ["period"])["period"]), unit))
+    return Trends(Periods(unit, numbers), tuple(sorted(model.analyzer.profile.languages)), model.topics)
+
+
+def _coherence(run: Run, plan: Plan, lists: np.ndarray, sums: Sums) -> np.ndarray:
+    """(languages, topics). That of a merged topic is NaN if there were no texts to measure it on."""
+    old = run.table("topic_diagnostics").sort_by([("lang", "ascending"), ("topic", "ascending")])
+    known = old["coherence"].cast(pa.float64()).to_numpy().reshape(len(lists), -1)[:, [own[0] for own in plan.members]]
+    measured = diagnostics.coherence_of(sums, lists) if "together" in sums else np.nan
+    return np.where([len(own) > 1 for own in plan.members], measured, known)
