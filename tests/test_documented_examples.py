@@ -13,6 +13,7 @@ import pytest
 from tests.commands import rows, succeed
 
 ROOT = Path(__file__).parents[1]
+TWEETS = ROOT.parent / "shared/data/social/crisislex_t26/train.parquet"
 
 
 def blocks(page, kind):
@@ -58,9 +59,33 @@ def test_pairing_words(desk):
 
 
 def test_shaping_the_topics(desk):
-    tuned, steered, _ = follow("docs/steering.md")
+    chosen, tuned, steered, _ = follow("docs/steering.md")
+    assert 5 <= len(chosen.splitlines()) - 2 <= 12
     assert tuned.split()[:4] == ["topics", "coherence", "perplexity", "stability"]
     assert re.search(r"0 Weather .* lluvia", steered) and re.search(r"1 Football .* team", steered)
+
+
+def test_curating(desk):
+    curated, again = follow("docs/curating.md")
+    assert curated == again and "3 Leisure" in curated and len(rows(desk[0] / "runs/curated", "topics")) == 4
+
+
+def test_comparing(desk):
+    by_language, by_week, _ = follow("docs/comparing.md")
+    assert "95% interval" in by_language and '"group": "2025-03-03"' in by_week
+    assert "topic_label" in (desk[0] / "posts-by-topic.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.model
+@pytest.mark.skipif(not TWEETS.exists(), reason="needs the shared corpora")
+def test_from_a_dump_to_a_finding(desk):
+    shutil.copy(TWEETS, desk[0] / "tweets.parquet")
+    trained, curated, by_language, by_year, _ = follow("docs/finding.md")
+    assert re.search(r"^14 .* cardinals", trained, re.MULTILINE)
+    assert re.search(r"^10 Brazil nightclub fire .* nightclub .*\n +pt +boate", curated, re.MULTILINE)
+    assert re.search(r"Spain train crash +es .* 16.2% \(14.8% to 17.6%\)\n +en .* 2.1% \(1.9% to 2.4%\)", by_language)
+    assert re.search(r"amuay.* 2012 .* 16.1% .* 6.2% ", by_year)
+    assert "Compostela" in (desk[0] / "train-crash.csv").read_text(encoding="utf-8")
 
 
 def test_the_nightly_command(eventful, tmp_path, monkeypatch):
