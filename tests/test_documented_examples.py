@@ -72,7 +72,7 @@ def test_curating(desk):
 
 def test_comparing(desk):
     by_language, by_week, _ = follow("docs/comparing.md")
-    assert "95% interval" in by_language and '"group": "2025-03-03"' in by_week
+    assert "The groups are the languages" in by_language and '"group": "2025-03-03"' in by_week
     assert "topic_label" in (desk[0] / "posts-by-topic.csv").read_text(encoding="utf-8")
 
 

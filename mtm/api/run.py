@@ -115,7 +115,7 @@ class Run:
             raise UserError("merge takes a list of groups, as in merge=[[3, 7]]")
         self._run.check_unchanged()
         file = os.fspath(edits) if edits else None
-        gathered = gather_edits(self._run, file, groups, _several(drop), (names or {}).items())
+        gathered = gather_edits(self._run, file, groups, _several(drop), () if names is None else names.items())
         folder = os.fspath(output) if output else temporary_folder()
         curate(self._run, gathered, folder, overwrite, engine=None)
         return open_run(folder)
@@ -123,7 +123,7 @@ class Run:
     def compare(self, by: str) -> pa.Table:
         """Each topic's share of each group of a kept column, of `lang`, or of a `day`, `week`, `month` or `year`."""
         self._run.check_unchanged()
-        return compare_groups(self._run, by)
+        return compare_groups(self._run, str(by))
 
     def posts(self, topics: Iterable[int | str] = ()) -> pa.Table:
         """The posts, or those of some topics, with their text, kept columns and topic label."""

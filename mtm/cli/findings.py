@@ -70,10 +70,14 @@ def compare(args: argparse.Namespace) -> None:
     from mtm.runs.run import Run
 
     rows = compare_groups(Run.open(args.run), args.by).to_pylist()
-    print("\n".join(json.dumps(row, ensure_ascii=False) for row in rows) if args.json else _format_comparison(rows))
+    print(
+        "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+        if args.json
+        else _format_comparison(rows, args.by)
+    )
 
 
-def _format_comparison(rows: list[dict[str, Any]]) -> str:
+def _format_comparison(rows: list[dict[str, Any]], by: str) -> str:
     from tabulate import tabulate
 
     from mtm.cli.topics import one_line
@@ -90,7 +94,9 @@ def _format_comparison(rows: list[dict[str, Any]]) -> str:
             lines.append([name, group, posts, interval(row, ""), *[interval(row, "adjusted_")] * bool(mix)])
     headers = ["topic", "group", "posts", "share (95% interval)", *["adjusted for language"] * bool(mix)]
     note = f"Adjusted shares give every group the same mix of {', '.join(mix)}; a group that lacks one has none."
-    note = note if mix else "No language is common to the groups, so no share is adjusted."
+    if not mix:
+        why = "The groups are the languages" if by.strip().lower() == "lang" else "No language is common to the groups"
+        note = f"{why}, so no share is adjusted."
     return f"{tabulate(lines, headers, disable_numparse=True)}\n\nCopies of a text count once in a group. {note}"
 
 

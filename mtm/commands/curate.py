@@ -11,7 +11,7 @@ from mtm.engine.choice import check_engine, choose_engine, start_engine
 from mtm.errors import UserError
 from mtm.progress import Progress, log
 from mtm.read.edits import Edits, combined, read_edits
-from mtm.runs.curation import Topic, named_keys, plan_edits, with_commands
+from mtm.runs.curation import Topic, named_keys, plan_edits, with_commands, without_replaced_labels
 from mtm.runs.fingerprint import Fingerprint
 from mtm.runs.folder import REPORT, WORD_PAIRS, read_manifest
 from mtm.runs.output import Output
@@ -53,6 +53,7 @@ def curate(
     ended = {key for key, edit in earlier.items() if edit.merge_into or edit.drop}
     if gone := sorted(named_keys(edits) - ended - {row["topic_key"] for row in topics}):
         progress.warn(f"{len(gone):,} edited topics are not in this run, and are passed over: {', '.join(gone[:10])}")
+    recorded = without_replaced_labels(combined(earlier, edits))
     _check_apart(run, Location.of(location))
     part_names(run.folder)
     size = sum(file.size for file in Listing(run.folder.filesystem).files_under(run.folder.path))
@@ -65,7 +66,7 @@ def curate(
         try:
             with progress.stage("curate"), start_engine(engine, "mtm curate", master, size, output.work) as started:
                 copy_unchanged(started, run.folder, output.staged, _UNCHANGED)
-                changes = write_curated(started, run, plan, combined(earlier, edits), run.folder, output.staged)
+                changes = write_curated(started, run, plan, recorded, run.folder, output.staged)
                 if run.kept_columns:
                     write_groups(started, output.staged, Config.model_validate(run.manifest["config"]))
             changes["curation"] |= {"run": str(run.folder), "version": version("mtm")}

@@ -47,6 +47,7 @@ def _score(job: Job, run: Run) -> None:
         tally = job.once("score", lambda: score_posts(job.engine, posts, model, config, staged, None)[0])
         job.note_posts(posts)
         job.note_scores(tally)
+        job.log_statuses()
         if (unseen := job.manifest["unseen_share"]) > config.input.max_unseen_share:
             raise UserError(
                 f"{unseen:.1%} of the words are unknown to the run, and input.max_unseen_share allows "

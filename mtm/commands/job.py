@@ -233,7 +233,10 @@ class Job:
     def note_scores(self, tally: dict[str, dict[str, int]]) -> None:
         self.manifest |= {"posts_by_status": tally["status"], "posts_by_language": tally["lang"]}
         self.manifest["unseen_share"] = round(tally["words"].get("unseen", 0) / max(sum(tally["words"].values()), 1), 6)
-        log.info("posts by status: %s", ", ".join(f"{name} {count:,}" for name, count in tally["status"].items()))
+
+    def log_statuses(self) -> None:
+        statuses = self.manifest["posts_by_status"]
+        log.info("posts by status: %s", ", ".join(f"{name} {count:,}" for name, count in statuses.items()))
 
     def note_corpus(self, corpus: Corpus, links: int, unlinked: int) -> None:
         self.note_posts(corpus.posts)

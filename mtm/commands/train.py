@@ -84,6 +84,7 @@ def _fit_and_score(engine: Engine, corpus: Corpus, labels: Labels, job: Job) -> 
     job.note_corpus(corpus, *bridges["links"].dense((2,), int).tolist())
     job.note_scores(tally)
     staged = _carry_edits(fitted, origin, job) if hidden_topics(job.previous) else fitted
+    job.log_statuses()
     if config.input.keep_columns:
         job.once("groups", lambda: write_groups(engine, staged.folder, config))
     train_notes.note_units(corpus.links.shards, job)
@@ -103,11 +104,15 @@ def _carry_edits(fitted: Run, origin: np.ndarray, job: Job) -> Run:
     edits, staged = job.previous.edits, job.output.staged
     fitted.manifest.update(job.full_manifest())
     plan = carried_plan(job.previous, origin, fitted.topics())
+    if ended := job.previous.hidden_topics - (len(origin) - len(plan.members)):
+        job.progress.warn(
+            f"{ended:,} merged or dropped topics of the previous run did not go on: "
+            "if such a subject returns it is a new topic, to curate again"
+        )
+        edits = {}  # which of them still hold is not known, so none may pass for applied
     changes = job.once("curate", lambda: write_curated(job.engine, fitted, plan, edits, staged, staged))
     job.config = job.config.model_copy(update={"topics": changes.pop("config")["topics"]})
     job.manifest |= changes
-    if ended := job.previous.hidden_topics - (len(origin) - len(plan.members)):
-        job.progress.warn(f"{ended:,} merged or dropped topics of the previous run did not go on: look at the new ones")
     for name in fitted.seeded_topics.keys() - changes["seeded_topics"].keys():
         job.progress.warn(f"the seed words of {name} are on a topic that was dropped, so no topic has that name")
     return Run(staged, {})

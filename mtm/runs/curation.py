@@ -76,18 +76,26 @@ def with_commands(
         edits = combined(edits, {key: Edit(drop=True)})
     named: Edits = {}
     for topic, label in names:
-        root, edit = _root(key_of(topic, topics), edits), Edit(label.strip())
+        root, edit = _root(key_of(topic, topics), edits), Edit("" if label is None else str(label).strip())
         if named.setdefault(root, edit) != edit:
             raise UserError(f"topic {topic}, or one that it merges with, is given two names: keep one")
     return combined(edits, named)
 
 
 def key_of(topic: Topic, topics: Rows) -> str:
-    text = str(topic).strip().lower()
+    text = str(topic).strip().lower().removesuffix(".0")  # pandas makes floats of a column with nulls
     for row in topics:
         if text in (str(row["topic"]), row["topic_key"]):
             return row["topic_key"]
     raise UserError(f"the run has no topic {topic!r}: give a number from 0 to {len(topics) - 1}, or a topic_key")
+
+
+def without_replaced_labels(edits: Edits) -> Edits:
+    """A file cannot say that a label was taken away, so that of a merged topic must not be left to take its place."""
+    return {
+        key: edit._replace(label=None) if edit.merge_into and edits.get(_root(key, edits), Edit()).label == "" else edit
+        for key, edit in edits.items()
+    }
 
 
 def named_keys(edits: Edits) -> set[str]:

@@ -153,7 +153,16 @@ def test_seeded_topics_may_be_merged_until_there_are_fewer_topics_than_seeds(tmp
 def test_a_dropped_topic_that_retires_is_warned_of(curated, tmp_path):
     night = train(tmp_path, six_subject_posts(subjects=[0, 1, 2, 3, 5]), "--topics", "auto", "--previous", curated)
     assert manifest(night)["config"]["topics"] == 4
+    again = succeed("curate", "--run", night, "--edits", curated / "all-edits.csv", "--output", tmp_path / "again")
+    assert "not in this run" in again.err
     assert any("1 merged or dropped topics" in warning for warning in manifest(night)["warnings"])
+
+
+def test_a_name_that_was_taken_away_does_not_return(run, tmp_path):
+    named = mtm.open_run(run).curate(names={0: "Weather"}).curate(merge=[[1.0, 0.0]])
+    named.curate(tmp_path / "bare", names={0: None})
+    again = mtm.open_run(run).curate(edits=tmp_path / "bare/all-edits.csv")
+    assert [own.table("topics")["label"][0].as_py() for own in (named, again)] == ["Weather", None]
 
 
 def test_a_name_alone_changes_no_score(run, tmp_path):

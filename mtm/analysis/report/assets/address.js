@@ -61,10 +61,14 @@ function followHistory() {
     showView();
     moveTo(place);
   });
-  addEventListener("scroll", () => {
-    clearTimeout(waiting);
-    waiting = setTimeout(notePlace, 400); // Safari limits how often the history may be changed
-  }, { capture: true });
+  addEventListener(
+    "scroll",
+    () => {
+      clearTimeout(waiting);
+      waiting = setTimeout(notePlace, 400); // Safari limits how often the history may be changed
+    },
+    { capture: true },
+  );
   document.addEventListener("click", (event) => {
     const address = event.target.closest("a[href^='#']")?.getAttribute("href");
     if (!address || event.ctrlKey || event.metaKey || event.shiftKey) return;

@@ -28,34 +28,41 @@ function drawMap(canvas, lit, open) {
   const numbers = {
     id: "numbers",
     afterDatasetsDraw(chart) {
-      Object.assign(chart.ctx, { fillStyle: "#fff", font: "11px system-ui", textAlign: "center", textBaseline: "middle" });
+      Object.assign(chart.ctx, {
+        fillStyle: "#fff",
+        font: "11px system-ui",
+        textAlign: "center",
+        textBaseline: "middle",
+      });
       chart.getDatasetMeta(0).data.forEach((point, place) => {
         if (point.options.radius >= 7) chart.ctx.fillText(ordered[place].number, point.x, point.y);
       });
     },
   };
-  const styled = (style) => ({ dataIndex, chart }) => style(ordered[dataIndex ?? 0], chart);
+  const styled =
+    (style) =>
+    ({ dataIndex, chart }) =>
+      style(ordered[dataIndex ?? 0], chart);
   const axis = { display: false, min: -0.12, max: 1.12 };
   draw(canvas, {
     type: "scatter",
     data: {
-      datasets: [{
-        data: ordered.map((topic) => ({ x: data.map[topic.number][0], y: data.map[topic.number][1] })),
-        pointRadius: styled(radius),
-        pointHoverRadius: styled(radius),
-        pointBackgroundColor: styled((topic) => fillOf(topic) + (lit.has(topic) ? "c8" : "22")),
-        pointBorderColor: styled((topic) => (topic === open ? "#f2b705" : "#ffffff")),
-        pointBorderWidth: styled((topic) => (topic === open ? 4 : 1)),
-      }],
+      datasets: [
+        {
+          data: ordered.map((topic) => ({ x: data.map[topic.number][0], y: data.map[topic.number][1] })),
+          pointRadius: styled(radius),
+          pointHoverRadius: styled(radius),
+          pointBackgroundColor: styled((topic) => fillOf(topic) + (lit.has(topic) ? "c8" : "22")),
+          pointBorderColor: styled((topic) => (topic === open ? "#f2b705" : "#ffffff")),
+          pointBorderWidth: styled((topic) => (topic === open ? 4 : 1)),
+        },
+      ],
     },
     options: {
       scales: { x: axis, y: axis },
       plugins: {
         legend: { display: false },
-        tooltip: {
-          displayColors: false,
-          callbacks: { label: ({ dataIndex }) => titleOf(ordered[dataIndex]) },
-        },
+        tooltip: { displayColors: false, callbacks: { label: ({ dataIndex }) => titleOf(ordered[dataIndex]) } },
       },
       onClick: (_, [point]) => point && setTimeout(goTo, 0, { topic: ordered[point.index].number }), // once its event is over
     },
@@ -66,9 +73,11 @@ function drawMap(canvas, lit, open) {
 // `series` has the posts of each language in each column of the volume, of which `first` to `last` are drawn.
 function drawVolume(canvas, series, [first, last], bursts = []) {
   const columns = volume.gaps.flatMap((gap, column) =>
-    (column < first || column > last ? [] : [...Array(column > first ? gap : 0).fill(null), column]));
-  const inBurst = (column) => column !== null && bursts.some(
-    ({ since, until }) => volume.starts[column] < until && since < (volume.starts[column + 1] ?? Infinity));
+    column < first || column > last ? [] : [...Array(column > first ? gap : 0).fill(null), column],
+  );
+  const inBurst = (column) =>
+    column !== null &&
+    bursts.some(({ since, until }) => volume.starts[column] < until && since < (volume.starts[column + 1] ?? Infinity));
   const shading = {
     id: "shading",
     beforeDatasetsDraw({ ctx, chartArea }) {
@@ -85,13 +94,16 @@ function drawVolume(canvas, series, [first, last], bursts = []) {
     type: "bar",
     data: {
       labels: columns.map((column) => (column === null ? "" : moment(volume.starts[column]))),
-      datasets: volume.languages.map((lang, place) => ({
-        label: nameOf(lang),
-        data: columns.map((column) => series[place][column] ?? null),
-        backgroundColor: colourOf(lang),
-        categoryPercentage: 1,
-        barPercentage: 0.88,
-      })).filter((own) => own.data.some(Boolean)).concat(columns.some(inBurst) ? [key] : []),
+      datasets: volume.languages
+        .map((lang, place) => ({
+          label: nameOf(lang),
+          data: columns.map((column) => series[place][column] ?? null),
+          backgroundColor: colourOf(lang),
+          categoryPercentage: 1,
+          barPercentage: 0.88,
+        }))
+        .filter((own) => own.data.some(Boolean))
+        .concat(columns.some(inBurst) ? [key] : []),
     },
     options: {
       interaction: { mode: "index", intersect: false },
@@ -111,27 +123,39 @@ function drawShares(canvas, labels, kinds) {
     id: "marks",
     afterDatasetsDraw(chart) {
       chart.ctx.fillStyle = "#1c2430";
-      kinds.forEach(({ shares }, kind) => chart.isDatasetVisible(kind) && shares.forEach(([share], group) => {
-        const { y, height } = chart.getDatasetMeta(kind).data[group];
-        if (share !== undefined) chart.ctx.fillRect(chart.scales.x.getPixelForValue(share) - 1, y - height / 2 - 1, 2, height + 2);
-      }));
+      kinds.forEach(
+        ({ shares }, kind) =>
+          chart.isDatasetVisible(kind) &&
+          shares.forEach(([share], group) => {
+            const { y, height } = chart.getDatasetMeta(kind).data[group];
+            if (share !== undefined)
+              chart.ctx.fillRect(chart.scales.x.getPixelForValue(share) - 1, y - height / 2 - 1, 2, height + 2);
+          }),
+      );
     },
   };
-  const label = ({ datasetIndex, dataIndex }) => `${kinds[datasetIndex].label}: ${interval(kinds[datasetIndex].shares[dataIndex])}`;
+  const label = ({ datasetIndex, dataIndex }) =>
+    `${kinds[datasetIndex].label}: ${interval(kinds[datasetIndex].shares[dataIndex])}`;
   canvas.parentElement.style.height = `${6 + labels.length * (0.9 + 0.7 * kinds.length)}rem`;
   draw(canvas, {
     type: "bar",
     data: {
       labels,
       datasets: kinds.map((kind, place) => ({
-        label: kind.label, data: kind.shares.map((own) => (own.length ? own.slice(1) : null)), backgroundColor: `${PALETTE[place]}88`,
+        label: kind.label,
+        data: kind.shares.map((own) => (own.length ? own.slice(1) : null)),
+        backgroundColor: `${PALETTE[place]}88`,
       })),
     },
     options: {
       indexAxis: "y",
       plugins: { legend: { labels: { boxWidth: 12 } }, tooltip: { callbacks: { label } } },
       scales: {
-        x: { min: 0, ticks: { format: { style: "percent", maximumFractionDigits: 2 } }, title: { display: true, text: "share of the group's posts, with 95% interval" } },
+        x: {
+          min: 0,
+          ticks: { format: { style: "percent", maximumFractionDigits: 2 } },
+          title: { display: true, text: "share of the group's posts, with 95% interval" },
+        },
         y: { grid: { display: false }, ticks: { autoSkip: false } },
       },
     },

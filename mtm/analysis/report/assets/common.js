@@ -15,7 +15,11 @@ const byId = (id) => document.getElementById(id);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const count = (value) => Math.round(value).toLocaleString("en");
 const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-const folded = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").toLowerCase();
+const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{Mn}/gu, "")
+    .toLowerCase();
 
 const languageNames = new Intl.DisplayNames("en", { type: "language" });
 const nameOf = (lang) => (lang === "mul" ? "All languages" : languageNames.of(lang));
@@ -40,7 +44,9 @@ const titleOf = (topic) => `${topic.number} ${topic.name}`;
 
 function moment(milliseconds) {
   const [date, time] = new Date(milliseconds).toISOString().split("T");
-  return { hour: `${date} ${time.slice(0, 5)}`, month: date.slice(0, -3), year: date.slice(0, -6) }[volume.unit] ?? date;
+  return (
+    { hour: `${date} ${time.slice(0, 5)}`, month: date.slice(0, -3), year: date.slice(0, -6) }[volume.unit] ?? date
+  );
 }
 
 function during({ since, until }) {
@@ -50,16 +56,30 @@ function during({ since, until }) {
 
 // Each column has a `title`, a `cell` and perhaps a `key` to sort by. `order` has the title of the sorted one, with a
 // minus before it if it is descending. Returns the rows as they are shown.
-function fillTable(table, columns, rows, { order = "", reorder, makeRow = (_, cells) => element("tr", {}, cells) } = {}) {
+function fillTable(
+  table,
+  columns,
+  rows,
+  { order = "", reorder, makeRow = (_, cells) => element("tr", {}, cells) } = {},
+) {
   const [sorted, descending] = [columns.find(({ title }) => title === order.replace(/^-/, "")), order.startsWith("-")];
   const heads = columns.map((column) => {
     const next = (column === sorted ? !descending : !column.ascending) ? `-${column.title}` : column.title;
     const state = column === sorted && { "aria-sort": descending ? "descending" : "ascending" };
-    return element("th", { scope: "col", class: column.class ?? "", ...state }, !column.key ? column.title
-      : button(column.title, () => {
-        reorder(next);
-        table.tHead.rows[0].cells[columns.indexOf(column)].firstChild.focus();
-      }, { class: "" }));
+    return element(
+      "th",
+      { scope: "col", class: column.class ?? "", ...state },
+      !column.key
+        ? column.title
+        : button(
+            column.title,
+            () => {
+              reorder(next);
+              table.tHead.rows[0].cells[columns.indexOf(column)].firstChild.focus();
+            },
+            { class: "" },
+          ),
+    );
   });
   function compare(one, other) {
     const [a, b] = [sorted.key(one), sorted.key(other)];
@@ -67,7 +87,15 @@ function fillTable(table, columns, rows, { order = "", reorder, makeRow = (_, ce
   }
   const shown = sorted?.key ? [...rows].sort(compare) : rows;
   const cells = (row) => columns.map((column) => element("td", { class: column.class ?? "" }, column.cell(row)));
-  fill(table, element("thead", {}, element("tr", {}, heads)), element("tbody", {}, shown.map((row) => makeRow(row, cells(row)))));
+  fill(
+    table,
+    element("thead", {}, element("tr", {}, heads)),
+    element(
+      "tbody",
+      {},
+      shown.map((row) => makeRow(row, cells(row))),
+    ),
+  );
   return shown;
 }
 

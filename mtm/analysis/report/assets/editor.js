@@ -8,7 +8,10 @@ function applyEdits() {
   withStorage((storage) => storage.setItem(STORED_AS, JSON.stringify(edits)));
   setTopics(editedGroups());
   byId("edits").hidden = !edits.length;
-  fill(byId("last-edit"), edits.length > 0 && [describeEdit(edits.at(-1)), edits.length > 1 && ` ${edits.length} edits in all.`]);
+  fill(
+    byId("last-edit"),
+    edits.length > 0 && [describeEdit(edits.at(-1)), edits.length > 1 && ` ${edits.length} edits in all.`],
+  );
   showTrends();
   showChanges();
   showTree();
@@ -21,24 +24,31 @@ function edit(change) {
   if (change) edits.push(change);
   else edits.pop();
   applyEdits();
-  if (!used.isConnected || !used.checkVisibility() || used.disabled) byId(edits.length ? "undo" : "topic-title").focus({ preventScroll: true });
+  if (!used.isConnected || !used.checkVisibility() || used.disabled)
+    byId(edits.length ? "undo" : "topic-title").focus({ preventScroll: true });
 }
 
 function showEditor(topic) {
   const others = topics.filter((other) => other !== topic && !other.isDropped);
-  const distance = (other) => Math.hypot(...data.map[other.number].map((value, axis) => value - data.map[topic.number][axis]));
+  const distance = (other) =>
+    Math.hypot(...data.map[other.number].map((value, axis) => value - data.map[topic.number][axis]));
   byId("editor").hidden = topic.isDropped;
   byId("merging").hidden = byId("drop").hidden = !others.length;
   byId("name").value = "";
-  fill(byId("partner"), others.sort((a, b) => distance(a) - distance(b)).map((other) =>
-    element("option", { value: other.number }, titleOf(other))));
+  fill(
+    byId("partner"),
+    others
+      .sort((a, b) => distance(a) - distance(b))
+      .map((other) => element("option", { value: other.number }, titleOf(other))),
+  );
 }
 
 function setUpEditor() {
-  const submitted = (id, change) => byId(id).addEventListener("submit", (event) => {
-    event.preventDefault();
-    edit(change(openTopic().number));
-  });
+  const submitted = (id, change) =>
+    byId(id).addEventListener("submit", (event) => {
+      event.preventDefault();
+      edit(change(openTopic().number));
+    });
   submitted("naming", (number) => ({ topics: [number], label: byId("name").value.trim() }));
   submitted("merging", (number) => ({ topics: [number, Number(byId("partner").value)] }));
   byId("drop").addEventListener("click", () => edit({ topics: [openTopic().number], drop: true }));

@@ -30,13 +30,19 @@ function editsFile() {
   for (const row of Object.values(rows)) row.label = null;
   const rowOf = (number) => (rows[data.topics[number].key] ??= {});
   for (const topic of data.topics) if (topic.is_labelled) rowOf(topic.number).label = topic.name;
-  for (const { members: [first, ...others], label, isDropped } of editedGroups()) {
+  for (const {
+    members: [first, ...others],
+    label,
+    isDropped,
+  } of editedGroups()) {
     if (label) rowOf(first).label = label;
     if (isDropped) rowOf(first).drop = true;
     for (const other of others) rowOf(other).merge_into = data.topics[first].key;
   }
   // An apostrophe keeps a spreadsheet from running a name as a formula.
   const cell = (text) => `"${(text || "").replace(/^(?=\s*[-=+@－＝＋＠])/, "'").replaceAll('"', '""')}"`;
-  const lines = Object.entries(rows).map(([key, row]) => [key, row.label, row.merge_into, row.drop && "yes"].map(cell).join(","));
+  const lines = Object.entries(rows).map(([key, row]) =>
+    [key, row.label, row.merge_into, row.drop && "yes"].map(cell).join(","),
+  );
   return new Blob(["\ufeff", ["topic_key,label,merge_into,drop", ...lines, ""].join("\r\n")], { type: "text/csv" });
 }

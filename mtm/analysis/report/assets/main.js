@@ -2,7 +2,7 @@
 const largestTopic = runTopics.reduce((largest, topic) => (topic.share > largest.share ? topic : largest));
 const askedTopic = () => /^\d+$/.test(readAddress().topic) && topicOf(Number(readAddress().topic));
 const openTopic = () => askedTopic() || topicOf(largestTopic.number);
-const runTitle = `${count(runTopics.length)} topics in ${count(health.counts.posts)} posts`;
+const runTitle = `${count(runTopics.length)} topic${runTopics.length > 1 ? "s" : ""} in ${count(health.counts.posts)} posts`;
 
 function showList() {
   const [open, { at }] = [openTopic(), readAddress()];
@@ -11,7 +11,9 @@ function showList() {
     link.href = addressOf({ topic: open.number, at: link.dataset.section === "topic" ? null : link.dataset.section });
   }
   const isOnTopic = Boolean(askedTopic()) && !SECTIONS.includes(at);
-  const part = isOnTopic ? titleOf(open) : SECTIONS.includes(at) && document.querySelector(`[data-section=${at}]`).textContent;
+  const part = isOnTopic
+    ? titleOf(open)
+    : SECTIONS.includes(at) && document.querySelector(`[data-section=${at}]`).textContent;
   document.title = [part, runTitle, health.started_at.slice(0, 10)].filter(Boolean).join(" · ");
   document.body.classList.toggle("on-topic", isOnTopic);
 }
@@ -20,13 +22,19 @@ function showView() {
   const asked = readAddress().topic;
   showList();
   showTopic(openTopic());
-  if (asked !== undefined && !askedTopic()) byId("topic-facts").prepend(element("div", { class: "alarm" }, `This run has no topic ${asked}.`));
+  if (asked !== undefined && !askedTopic())
+    byId("topic-facts").prepend(element("div", { class: "alarm" }, `This run has no topic ${asked}.`));
 }
 
 const spokenIn = Object.keys(health.languages).map((lang) =>
-  element("span", { ...inColour(lang), class: "spoken" }, nameOf(lang)));
-fill(byId("summary"), `${runTitle} in `, listed(spokenIn),
-  `. Trained on ${health.started_at.slice(0, 10)} with the ${health.model} model${health.is_curated ? ", and curated" : ""}.`);
+  element("span", { ...inColour(lang), class: "spoken" }, nameOf(lang)),
+);
+fill(
+  byId("summary"),
+  `${runTitle} in `,
+  listed(spokenIn),
+  `. Trained on ${health.started_at.slice(0, 10)} with the ${health.model} model${health.is_curated ? ", and curated" : ""}.`,
+);
 byId("translation-key").hidden = !words.translations.length;
 byId("list-key").hidden = !health.has_summary;
 setUpOverview();
@@ -43,4 +51,5 @@ byId("print").addEventListener("click", () => {
   print();
 });
 for (const name of ["mouseover", "mouseleave"]) byId("words").addEventListener(name, lightTranslations);
-for (const own of document.querySelectorAll("[data-picture]")) own.addEventListener("click", () => savePicture(byId(own.dataset.picture)));
+for (const own of document.querySelectorAll("[data-picture]"))
+  own.addEventListener("click", () => savePicture(byId(own.dataset.picture)));

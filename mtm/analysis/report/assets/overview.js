@@ -3,7 +3,8 @@ const RISING = 1.5;
 
 function languageSplit(topic) {
   const title = topic.shown.map((lang) => `${nameOf(lang)} ${percent(topic.shares[lang])}`).join(", ");
-  const part = (lang) => element("i", { style: `width: ${percent(topic.shares[lang], 1)}; background: ${colourOf(lang)}` });
+  const part = (lang) =>
+    element("i", { style: `width: ${percent(topic.shares[lang], 1)}; background: ${colourOf(lang)}` });
   return element("span", { class: "split", role: "img", "aria-label": title, title }, languages.map(part));
 }
 
@@ -11,7 +12,9 @@ function languageSplit(topic) {
 function glimpse(topic, found) {
   const telling = (lang) => (topic.shares[lang] >= 0.05 ? Math.ceil(8 / Math.max(topic.shown.length, 1)) : 0);
   const isNews = (word) => !topic.name.split(", ").includes(word);
-  const commonest = topic.lists.flatMap((list, place) => list.slice(0, telling(languages[place])).map((word) => word.spelling));
+  const commonest = topic.lists.flatMap((list, place) =>
+    list.slice(0, telling(languages[place])).map((word) => word.spelling),
+  );
   const shown = found?.length ? found.slice(0, 8) : commonest.filter(isNews);
   return element("div", { class: "quiet" }, listed([...new Set(shown)].map((word) => isolated(word))));
 }
@@ -35,26 +38,39 @@ function topicColumns(found) {
     { title: "#", class: "number", ascending: true, key: (t) => t.number, cell: (t) => t.number },
     { title: "Topic", ascending: true, key: (t) => t.name, cell: (t) => [topicLink(t), glimpse(t, found?.get(t))] },
     {
-      title: "Share", class: "number", about: "Its part of the words in all topics. The shares add up to 100%.",
-      key: (t) => t.share, cell: (t) => (t.isDropped ? "–" : percent(t.share, 1)),
+      title: "Share",
+      class: "number",
+      about: "Its part of the words in all topics. The shares add up to 100%.",
+      key: (t) => t.share,
+      cell: (t) => (t.isDropped ? "–" : percent(t.share, 1)),
     },
     isMultilingual && {
-      title: "Languages", class: "optional", about: "Each language's part of its words, in the colours at the top of the page.",
-      key: (t) => t.shares[languages[0]], cell: languageSplit,
+      title: "Languages",
+      class: "optional",
+      about: "Each language's part of its words, in the colours at the top of the page.",
+      key: (t) => t.shares[languages[0]],
+      cell: languageSplit,
     },
     hasRises && {
-      title: "Trend", class: "number optional",
+      title: "Trend",
+      class: "number optional",
       about: "Its share of the latest fifth of the posts, over its share before: ×1 is steady, ×2 is twice as much.",
-      key: (t) => t.rise ?? 1, cell: (t) => figure(t.rise, (rise) => `${rise >= RISING ? "↑ " : ""}×${rise.toFixed(1)}`),
+      key: (t) => t.rise ?? 1,
+      cell: (t) => figure(t.rise, (rise) => `${rise >= RISING ? "↑ " : ""}×${rise.toFixed(1)}`),
     },
     volume?.bursts.length && {
-      title: "Peak", class: "number optional", about: "When its largest burst peaked. In a burst it takes several times its usual share.",
-      key: (t) => largestBurst(t)?.peak ?? -1e16, cell: (t) => figure(largestBurst(t)?.peak, moment),
+      title: "Peak",
+      class: "number optional",
+      about: "When its largest burst peaked. In a burst it takes several times its usual share.",
+      key: (t) => largestBurst(t)?.peak ?? -1e16,
+      cell: (t) => figure(largestBurst(t)?.peak, moment),
     },
     health.has_summary && {
-      title: "Coherence", class: "number optional",
+      title: "Coherence",
+      class: "number optional",
       about: "How often its top ten words meet in a post, from 0 (by chance) to 1 (always). Under 0.05 is poor.",
-      key: (t) => t.coherence || 0, cell: (t) => figure(t.coherence, (value) => value.toFixed(2)),
+      key: (t) => t.coherence || 0,
+      cell: (t) => figure(t.coherence, (value) => value.toFixed(2)),
     },
     { title: "Notes", key: (t) => t.warnings.length, cell: topicTags },
   ].filter(Boolean);
@@ -62,7 +78,10 @@ function topicColumns(found) {
 
 function searchHint({ found, unknown }) {
   const passed = unknown.length > 0 && ["No topic lists ", listed(unknown.map((term) => isolated(`“${term}”`))), ". "];
-  return [passed, found.size ? "Enter opens the first topic." : "Try a commoner word, or look through the posts with mtm search."];
+  return [
+    passed,
+    found.size ? "Enter opens the first topic." : "Try a commoner word, or look through the posts with mtm search.",
+  ];
 }
 
 // Returns the topics that it lists, in order.
@@ -86,11 +105,20 @@ function showOverview(open) {
   byId("filter").value = filter;
   fill(byId("matches"), `${count(rows.length)} of ${count(topics.length)}`);
   fill(byId("hint"), isHidden ? "The filter hides every topic that was found." : result && searchHint(result));
-  const meaning = (name, text, kind = "") => [element("dt", { class: kind }, name), element("dd", { class: kind }, text)];
-  fill(byId("measures"),
-    columns.map(({ title, about, class: kind }) => about && meaning(title, about, kind.includes("optional") ? "optional" : "")),
+  const meaning = (name, text, kind = "") => [
+    element("dt", { class: kind }, name),
+    element("dd", { class: kind }, text),
+  ];
+  fill(
+    byId("measures"),
+    columns.map(
+      ({ title, about, class: kind }) => about && meaning(title, about, kind.includes("optional") ? "optional" : ""),
+    ),
     topics.some((topic) => topic.aligned) && meaning("shared", "Posts in two or more languages are about its subject."),
-    union(topics.map((topic) => topic.warnings)).map((name) => meaning(name, `${WARNINGS[name]}, in one of its main languages.`)));
+    union(topics.map((topic) => topic.warnings)).map((name) =>
+      meaning(name, `${WARNINGS[name]}, in one of its main languages.`),
+    ),
+  );
   drawMap(byId("map"), new Set(rows), open);
   return rows;
 }
@@ -98,7 +126,10 @@ function showOverview(open) {
 function setUpOverview() {
   byId("overview").style.setProperty("--topics", runTopics.length);
   byId("map-key").hidden = !isMultilingual;
-  fill(byId("filter"), FILTERS.map(([value, title]) => element("option", { value }, title)));
+  fill(
+    byId("filter"),
+    FILTERS.map(([value, title]) => element("option", { value }, title)),
+  );
   byId("filter").addEventListener("input", () => changeList({ show: byId("filter").value }));
   byId("search").addEventListener("input", () => {
     changeList({ search: byId("search").value, sort: null });
@@ -117,10 +148,20 @@ function showChanges() {
   const fresh = kept.filter((topic) => runTopics[topic.number].status === "new").sort((a, b) => b.share - a.share);
   const list = (title, items) => element("div", {}, element("h3", {}, title), element("ul", {}, items));
   const retired = ({ name, went }) => [name && [isolated(name), ": "], listed(went.map((word) => isolated(word)))];
-  fill(byId("changed"),
+  fill(
+    byId("changed"),
     element("p", {}, `${count(kept.length - fresh.length)} of the ${count(kept.length)} topics go on.`),
-    element("div", { class: "columns wide" },
-      list(`New: ${fresh.length}`, fresh.map((t) => element("li", {}, topicLink(t), ` ${percent(t.share, 1)}`))),
-      list(`Retired: ${data.retired.length}`, data.retired.map((topic) => element("li", {}, retired(topic))))),
+    element(
+      "div",
+      { class: "columns wide" },
+      list(
+        `New: ${fresh.length}`,
+        fresh.map((t) => element("li", {}, topicLink(t), ` ${percent(t.share, 1)}`)),
+      ),
+      list(
+        `Retired: ${data.retired.length}`,
+        data.retired.map((topic) => element("li", {}, retired(topic))),
+      ),
+    ),
   );
 }

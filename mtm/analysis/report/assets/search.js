@@ -1,14 +1,24 @@
 // Finding topics by what a person types: their words in any form and language, their names, numbers and keys.
 const LONGEST_ENDING = 4; // letters that a word may have after its stem
-const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}\p{Script=Lao}\p{Script=Khmer}\p{Script=Myanmar}]/u;
+const UNSPACED =
+  /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}\p{Script=Lao}\p{Script=Khmer}\p{Script=Myanmar}]/u;
 const termsOf = (text) => folded(text).match(/[\p{L}\p{N}\p{Mc}]+/gu) ?? [];
 
 const searchIndex = new WeakMap();
 function searchedWords(topic) {
   if (!searchIndex.has(topic)) {
     const size = Math.sqrt(sum(topic.members.map((number) => runTopics[number].share)) + 1e-4);
-    searchIndex.set(topic, topic.lists.flat().map(({ spelling, stem, uses }) =>
-      ({ spelling, forms: termsOf(spelling), stems: termsOf(stem), weight: uses / size })));
+    searchIndex.set(
+      topic,
+      topic.lists
+        .flat()
+        .map(({ spelling, stem, uses }) => ({
+          spelling,
+          forms: termsOf(spelling),
+          stems: termsOf(stem),
+          weight: uses / size,
+        })),
+    );
   }
   return searchIndex.get(topic);
 }
@@ -17,12 +27,18 @@ function isOneSlipFrom(one, other) {
   let same = 0;
   while (same < one.length && one[same] === other[same]) same++;
   const rest = (skipped, otherSkipped) => one.slice(same + skipped) === other.slice(same + otherSkipped);
-  return rest(1, 1) || rest(1, 0) || rest(0, 1) || (rest(2, 2) && one[same] === other[same + 1] && one[same + 1] === other[same]);
+  return (
+    rest(1, 1) ||
+    rest(1, 0) ||
+    rest(0, 1) ||
+    (rest(2, 2) && one[same] === other[same + 1] && one[same + 1] === other[same])
+  );
 }
 
 // From 0 to 1. The last term may be unfinished.
 function closeness(term, { forms, stems }, isLast) {
-  const isInflected = (stem) => stem.length > 2 && term.startsWith(stem) && term.length - stem.length <= Math.min(LONGEST_ENDING, stem.length - 1);
+  const isInflected = (stem) =>
+    stem.length > 2 && term.startsWith(stem) && term.length - stem.length <= Math.min(LONGEST_ENDING, stem.length - 1);
   if (forms.includes(term) || stems.includes(term)) return 1;
   if (stems.some(isInflected) || forms.some(isInflected)) return 0.5;
   if (UNSPACED.test(term)) return forms.some((form) => term.includes(form) || form.includes(term)) ? 0.5 : 0;
@@ -32,18 +48,30 @@ function closeness(term, { forms, stems }, isLast) {
 
 // For each topic, a score of up to 1 by its words and 1 more by a name that a person gave it, and the words found.
 function matchesOf(term, isLast, isAlone) {
-  const scored = (rate) => topics.map((topic) => {
-    const found = searchedWords(topic).map((word) => [word.spelling, word.weight * rate(word), rate(word)]).filter(([, score]) => score);
-    const nearest = Math.max(0, ...found.map(([, , own]) => own));
-    return { nearest, score: sum(found.map(([, score]) => score)), found: found.sort((a, b) => b[1] - a[1]).map(([spelling]) => spelling) };
-  });
+  const scored = (rate) =>
+    topics.map((topic) => {
+      const found = searchedWords(topic)
+        .map((word) => [word.spelling, word.weight * rate(word), rate(word)])
+        .filter(([, score]) => score);
+      const nearest = Math.max(0, ...found.map(([, , own]) => own));
+      return {
+        nearest,
+        score: sum(found.map(([, score]) => score)),
+        found: found.sort((a, b) => b[1] - a[1]).map(([spelling]) => spelling),
+      };
+    });
   let matches = scored((word) => closeness(term, word, isLast));
-  if (term.length > 4 && !matches.some(({ score }) => score)) matches = scored(({ forms }) => 0.2 * forms.some((form) => isOneSlipFrom(term, form)));
+  if (term.length > 4 && !matches.some(({ score }) => score))
+    matches = scored(({ forms }) => 0.2 * forms.some((form) => isOneSlipFrom(term, form)));
   const best = Math.max(...matches.map(({ score }) => score)) / Math.max(...matches.map(({ nearest }) => nearest)) || 1;
   return matches.map(({ score, found }, place) => {
     const { name, members, is_labelled: isLabelled } = topics[place];
-    const isItself = members.some((number) => (isAlone && term === `${number}`) || (term.length > 5 && runTopics[number].key.startsWith(term)));
-    const isNamed = (isLabelled || name !== runTopics[members[0]].name) && closeness(term, { forms: termsOf(name), stems: [] }, isLast) > 0.1;
+    const isItself = members.some(
+      (number) => (isAlone && term === `${number}`) || (term.length > 5 && runTopics[number].key.startsWith(term)),
+    );
+    const isNamed =
+      (isLabelled || name !== runTopics[members[0]].name) &&
+      closeness(term, { forms: termsOf(name), stems: [] }, isLast) > 0.1;
     return { score: score / best + 2 * isItself + isNamed, found };
   });
 }
@@ -53,10 +81,17 @@ function searchTopics(text) {
   const terms = [...new Set(termsOf(text))];
   const matches = terms.map((term, place) => matchesOf(term, place === terms.length - 1, terms.length === 1));
   const results = topics.map((topic, place) => ({
-    topic, score: sum(matches.map((own) => Math.sqrt(own[place].score))), found: union(matches.map((own) => own[place].found)),
+    topic,
+    score: sum(matches.map((own) => Math.sqrt(own[place].score))),
+    found: union(matches.map((own) => own[place].found)),
   }));
   return {
-    found: new Map(results.filter(({ score }) => score).sort((a, b) => b.score - a.score).map(({ topic, found }) => [topic, found])),
+    found: new Map(
+      results
+        .filter(({ score }) => score)
+        .sort((a, b) => b.score - a.score)
+        .map(({ topic, found }) => [topic, found]),
+    ),
     unknown: terms.filter((_, place) => !matches[place].some(({ score }) => score)),
   };
 }

@@ -1,21 +1,40 @@
 // Posts over time, for one topic and for all, and the bursts.
 const ZOOM_MARGIN = 3; // columns on each side
 
-const columnAt = (time) => Math.max(volume.starts.findLastIndex((start) => start <= time), 0);
-const around = (first, last) => [Math.max(first - ZOOM_MARGIN, 0), Math.min(last + ZOOM_MARGIN, volume.starts.length - 1)];
+const columnAt = (time) =>
+  Math.max(
+    volume.starts.findLastIndex((start) => start <= time),
+    0,
+  );
+const around = (first, last) => [
+  Math.max(first - ZOOM_MARGIN, 0),
+  Math.min(last + ZOOM_MARGIN, volume.starts.length - 1),
+];
 const columnsOf = ({ since, until }) => around(columnAt(since), columnAt(until - 1));
 
 // Draws a chart with controls for its dates. Returns a function that takes the first and last column to show.
 function zoomable(canvas, controls, series, bursts) {
   const whole = [0, volume.starts.length - 1];
-  const ends = whole.map(() => element("select", {}, volume.starts.map((start) => element("option", {}, moment(start)))));
+  const ends = whole.map(() =>
+    element(
+      "select",
+      {},
+      volume.starts.map((start) => element("option", {}, moment(start))),
+    ),
+  );
   function zoom(range) {
     ends.forEach((end, side) => (end.selectedIndex = range[side]));
     drawVolume(canvas, series, range, bursts);
   }
-  for (const end of ends) end.addEventListener("input", () => zoom(ends.map((own) => own.selectedIndex).sort((a, b) => a - b)));
-  fill(controls, element("label", {}, "From ", ends[0]), element("label", {}, "to ", ends[1]),
-    button("All dates", () => zoom(whole)), button("Save picture", () => savePicture(canvas)));
+  for (const end of ends)
+    end.addEventListener("input", () => zoom(ends.map((own) => own.selectedIndex).sort((a, b) => a - b)));
+  fill(
+    controls,
+    element("label", {}, "From ", ends[0]),
+    element("label", {}, "to ", ends[1]),
+    button("All dates", () => zoom(whole)),
+    button("Save picture", () => savePicture(canvas)),
+  );
   return (range = whole) => zoom(range);
 }
 
@@ -23,10 +42,15 @@ function languagesOf(burst) {
   const parts = volume.languages.map((lang, place) => [lang, burst.by_language[place] / sum(burst.by_language)]);
   const large = parts.filter(([, part]) => part >= 0.01).sort((a, b) => b[1] - a[1]);
   const [first, ...others] = burst.languages.map(nameOf);
-  const rise = !others.length ? `it rose in ${first}`
-    : burst.led_by ? `${first} first, then ${others.join(", ")}` : `it rose in ${[first, ...others].join(", ")}, none first`;
+  const rise = !others.length
+    ? `it rose in ${first}`
+    : burst.led_by
+      ? `${first} first, then ${others.join(", ")}`
+      : `it rose in ${[first, ...others].join(", ")}, none first`;
   const isEvident = !others.length && large.length === 1 && nameOf(large[0][0]) === first;
-  return [large.map(([lang, part]) => `${nameOf(lang)} ${percent(part)}`).join(", "), first && !isEvident && rise].filter(Boolean).join("; ");
+  return [large.map(([lang, part]) => `${nameOf(lang)} ${percent(part)}`).join(", "), first && !isEvident && rise]
+    .filter(Boolean)
+    .join("; ");
 }
 
 // The columns of four fifths of its posts, if they are so few that the whole axis would hide their shape.
@@ -48,23 +72,47 @@ function showTopicTime(topic) {
   canvas.setAttribute("aria-label", `Posts over time: ${titleOf(topic)}`);
   const zoom = zoomable(canvas, byId("topic-zoom"), topic.series, topic.bursts);
   zoom(busyColumns(topic.series));
-  fill(byId("topic-bursts"), [...topic.bursts].sort((a, b) => a.since - b.since).map((burst) => element("li", {},
-    `Burst, ${during(burst)}: ${count(burst.posts)} posts, ${burst.ratio.toFixed(1)} times its usual share`,
-    volume.languages.length > 1 && ` (${languagesOf(burst)})`, " ",
-    button("Zoom", () => zoom(columnsOf(burst)), { "aria-label": `Zoom to ${during(burst)}` }))));
+  fill(
+    byId("topic-bursts"),
+    [...topic.bursts]
+      .sort((a, b) => a.since - b.since)
+      .map((burst) =>
+        element(
+          "li",
+          {},
+          `Burst, ${during(burst)}: ${count(burst.posts)} posts, ${burst.ratio.toFixed(1)} times its usual share`,
+          volume.languages.length > 1 && ` (${languagesOf(burst)})`,
+          " ",
+          button("Zoom", () => zoom(columnsOf(burst)), { "aria-label": `Zoom to ${during(burst)}` }),
+        ),
+      ),
+  );
 }
 
 function showBursts(order = "-When") {
   const bursts = topics.flatMap((topic) => (topic.isDropped ? [] : topic.bursts));
   byId("bursts").hidden = !bursts.length;
-  fill(byId("bursts-note"), bursts.length ? "In a burst, a topic takes several times its usual share of the posts." : "No topic had a burst.");
-  fillTable(byId("bursts"), [
-    { title: "When", key: (b) => b.since, cell: during },
-    { title: "Topic", ascending: true, key: (b) => topicOf(b.topic).name, cell: (b) => topicLink(topicOf(b.topic)) },
-    { title: "Posts", class: "number", key: (b) => b.posts, cell: (b) => count(b.posts) },
-    { title: "Times its usual share", class: "number optional", key: (b) => b.ratio, cell: (b) => b.ratio.toFixed(1) },
-    volume.languages.length > 1 && { title: "Languages", ascending: true, key: languagesOf, cell: languagesOf },
-  ].filter(Boolean), bursts, { order, reorder: showBursts });
+  fill(
+    byId("bursts-note"),
+    bursts.length ? "In a burst, a topic takes several times its usual share of the posts." : "No topic had a burst.",
+  );
+  fillTable(
+    byId("bursts"),
+    [
+      { title: "When", key: (b) => b.since, cell: during },
+      { title: "Topic", ascending: true, key: (b) => topicOf(b.topic).name, cell: (b) => topicLink(topicOf(b.topic)) },
+      { title: "Posts", class: "number", key: (b) => b.posts, cell: (b) => count(b.posts) },
+      {
+        title: "Times its usual share",
+        class: "number optional",
+        key: (b) => b.ratio,
+        cell: (b) => b.ratio.toFixed(1),
+      },
+      volume.languages.length > 1 && { title: "Languages", ascending: true, key: languagesOf, cell: languagesOf },
+    ].filter(Boolean),
+    bursts,
+    { order, reorder: showBursts },
+  );
 }
 
 function showTrends() {
@@ -75,7 +123,8 @@ function showTrends() {
   }
   const kept = topics.filter((topic) => !topic.isDropped);
   const totals = volume.languages.map((_, lang) =>
-    volume.starts.map((_, column) => sum(kept.map((topic) => topic.series[lang][column]))));
+    volume.starts.map((_, column) => sum(kept.map((topic) => topic.series[lang][column]))),
+  );
   zoomable(byId("volume"), byId("zoom"), totals, [])();
   const gaps = volume.gaps.some(Boolean) ? " Long stretches with no posts are drawn short." : "";
   fill(byId("trends-note"), `${count(sum(totals.flat()))} posts have a topic and a time, shown in UTC.${gaps}`);

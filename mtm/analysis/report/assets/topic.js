@@ -6,7 +6,10 @@ function postItem([lang, text, stretches = []]) {
   let done = 0;
   for (const [start, end, own] of stretches) {
     const attributes = { ...inColour(own), class: "spoken", lang: own, title: nameOf(own) };
-    parts.push(characters.slice(done, start).join(""), element("span", attributes, characters.slice(start, end).join("")));
+    parts.push(
+      characters.slice(done, start).join(""),
+      element("span", attributes, characters.slice(start, end).join("")),
+    );
     done = end;
   }
   const hasRightToLeft = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Thaana}\p{Script=Syriac}]/u.test(text);
@@ -17,23 +20,35 @@ function postItem([lang, text, stretches = []]) {
 function showPosts(topic) {
   const { posts } = topic;
   const [mixed, plain] = [posts.filter((post) => post[2]), posts.filter((post) => !post[2])];
-  const columns = [...new Set([...topic.shown, ...coloured])].filter((lang) => plain.some((post) => post[0] === lang)).map((lang) =>
-    element("div", inColour(lang), element("h4", {}, nameOf(lang)),
-      element("ul", { class: "posts" }, plain.filter((post) => post[0] === lang).map(postItem))));
+  const columns = [...new Set([...topic.shown, ...coloured])]
+    .filter((lang) => plain.some((post) => post[0] === lang))
+    .map((lang) =>
+      element(
+        "div",
+        inColour(lang),
+        element("h4", {}, nameOf(lang)),
+        element("ul", { class: "posts" }, plain.filter((post) => post[0] === lang).map(postItem)),
+      ),
+    );
   const left = health.has_summary ? "The posts' texts are left out of this report." : OLDER_RUN;
   const none = data.posts ? "This is the main topic of no post in one language." : left;
   fill(byId("posts"), columns.length ? columns : element("p", { class: "quiet" }, none));
   byId("mixed").hidden = !mixed.length;
   const spoken = new Set(mixed.flatMap((post) => post[2].map((stretch) => stretch[2])));
-  fill(byId("mixed-key"), [...spoken].sort().map((lang) =>
-    element("span", { ...inColour(lang), class: "tag spoken" }, nameOf(lang))));
+  fill(
+    byId("mixed-key"),
+    [...spoken].sort().map((lang) => element("span", { ...inColour(lang), class: "tag spoken" }, nameOf(lang))),
+  );
   fill(byId("mixed-posts"), mixed.map(postItem));
 }
 
 // Previous and Next go through the overview's rows, as they are filtered and sorted.
 function showNeighbours(topic, rows) {
   const place = rows.indexOf(topic);
-  const neighbours = { "previous-topic": rows.at(Math.max(place, 0) - 1), "next-topic": rows[(place + 1) % rows.length] };
+  const neighbours = {
+    "previous-topic": rows.at(Math.max(place, 0) - 1),
+    "next-topic": rows[(place + 1) % rows.length],
+  };
   for (const [id, other] of Object.entries(neighbours)) {
     byId(id).hidden = !other || other === topic;
     byId(id).href = addressOf({ topic: other?.number });
@@ -45,11 +60,21 @@ function showTopic(topic) {
   const unshared = !topic.languages && !topic.aligned && " Not shared: its lists may be about different subjects.";
   const changed = (title, list) => list.length > 0 && [` ${title}: `, listed(list.map((word) => isolated(word))), "."];
   fill(byId("topic-title"), element("span", { class: "quiet" }, `${topic.number} `), isolated(topic.name));
-  fill(byId("topic-facts"), topicTags(topic), topic.isDropped ? "Its posts will have no topic." : `${percent(topic.share, 1)} of all words.`,
-    isMultilingual && [spoken, unshared], element("span", { class: "note" }, ` Key ${topic.key}`));
-  fill(byId("topic-changes"), topic.status === "continued" && [
-    `Goes on from the previous run, with similarity ${topic.likeness.toFixed(2)} out of 1.`,
-    changed("New among its top words", topic.came), changed("Gone", topic.went)]);
+  fill(
+    byId("topic-facts"),
+    topicTags(topic),
+    topic.isDropped ? "Its posts will have no topic." : `${percent(topic.share, 1)} of all words.`,
+    isMultilingual && [spoken, unshared],
+    element("span", { class: "note" }, ` Key ${topic.key}`),
+  );
+  fill(
+    byId("topic-changes"),
+    topic.status === "continued" && [
+      `Goes on from the previous run, with similarity ${topic.likeness.toFixed(2)} out of 1.`,
+      changed("New among its top words", topic.came),
+      changed("Gone", topic.went),
+    ],
+  );
   showTopicTime(topic);
   showWords(topic);
   showPosts(topic);

@@ -17,8 +17,13 @@ function unpackWords([list, surprises, lifts, counts]) {
   return list.map((word, place) => {
     const [spelling, stem] = [words.spellings[word], words.stems[word]];
     return {
-      word, spelling, stem: typeof stem === "number" ? Array.from(spelling).slice(0, stem).join("") : stem, uses: counts[place],
-      own: probability(surprises[place]), lift: probability(lifts[place]), overall: probability(words.overall[word]),
+      word,
+      spelling,
+      stem: typeof stem === "number" ? Array.from(spelling).slice(0, stem).join("") : stem,
+      uses: counts[place],
+      own: probability(surprises[place]),
+      lift: probability(lifts[place]),
+      overall: probability(words.overall[word]),
     };
   });
 }
@@ -27,8 +32,12 @@ const runTopics = data.topics.map((topic) => ({
   ...topic,
   members: [topic.number],
   lists: words.lists[topic.number].map(unpackWords),
-  diagnostics: Object.fromEntries(Object.entries(topic.diagnostics).map(
-    ([lang, [, coherence, exclusivity, nearest, , warning]]) => [lang, { coherence, exclusivity, nearest, warning }])),
+  diagnostics: Object.fromEntries(
+    Object.entries(topic.diagnostics).map(([lang, [, coherence, exclusivity, nearest, , warning]]) => [
+      lang,
+      { coherence, exclusivity, nearest, warning },
+    ]),
+  ),
   posts: data.posts?.[topic.number] ?? [],
   series: volume?.series[topic.number],
   rise: volume?.rise[topic.number],
@@ -57,15 +66,21 @@ function mergedTopic(parts) {
     name: (parts.find((part) => part.is_labelled) ?? parts[0]).name,
     members: parts.map((part) => part.number),
     share,
-    shares: Object.fromEntries(languages.map((lang) =>
-      [lang, sum(parts.map((part) => part.share * part.shares[lang])) / (share || 1)])),
+    shares: Object.fromEntries(
+      languages.map((lang) => [lang, sum(parts.map((part) => part.share * part.shares[lang])) / (share || 1)]),
+    ),
     languages: parts[0].languages && spoken,
     unconfirmed: union(parts.map((part) => part.unconfirmed)).filter((lang) => !spoken.includes(lang)),
     aligned: spoken.length > 1 || parts.some((part) => part.aligned),
     lists: languages.map((_, place) => mergedWords(parts, place)),
     posts: ranks.flatMap((rank) => parts.flatMap((part) => part.posts.slice(rank, rank + 1))),
-    series: parts[0].series?.map((row, lang) => row.map((_, column) => sum(parts.map((part) => part.series[lang][column])))),
-    diagnostics: {}, rise: null, bursts: [], status: null,
+    series: parts[0].series?.map((row, lang) =>
+      row.map((_, column) => sum(parts.map((part) => part.series[lang][column]))),
+    ),
+    diagnostics: {},
+    rise: null,
+    bursts: [],
+    status: null,
   };
 }
 
@@ -76,19 +91,29 @@ function withVerdicts(topic) {
   const main = shown.filter((lang, place) => !place || topic.shares[lang] >= MAIN_PART);
   const measured = shown.filter((lang) => Number.isFinite(topic.diagnostics[lang]?.coherence));
   return {
-    ...topic, shown, main,
+    ...topic,
+    shown,
+    main,
     warnings: union(main.map((lang) => topic.diagnostics[lang]?.warning ?? [])),
-    coherence: sum(measured.map((lang) => topic.shares[lang] * topic.diagnostics[lang].coherence))
-      / sum(measured.map((lang) => topic.shares[lang])),
+    coherence:
+      sum(measured.map((lang) => topic.shares[lang] * topic.diagnostics[lang].coherence)) /
+      sum(measured.map((lang) => topic.shares[lang])),
   };
 }
 
 // Each of `groups` has its `members`, and perhaps a `label` or `isDropped`.
 function setTopics(groups) {
-  const kept = sum(groups.flatMap(({ members, isDropped }) => (isDropped ? [] : members.map((n) => runTopics[n].share))));
+  const kept = sum(
+    groups.flatMap(({ members, isDropped }) => (isDropped ? [] : members.map((n) => runTopics[n].share))),
+  );
   topics = groups.map(({ members, label, isDropped }) => {
     const topic = members.length > 1 ? mergedTopic(members.map((number) => runTopics[number])) : runTopics[members[0]];
-    return withVerdicts({ ...topic, name: label ?? topic.name, isDropped, share: isDropped ? 0 : topic.share / (kept || 1) });
+    return withVerdicts({
+      ...topic,
+      name: label ?? topic.name,
+      isDropped,
+      share: isDropped ? 0 : topic.share / (kept || 1),
+    });
   });
 }
 
@@ -101,7 +126,9 @@ function topicTags(topic) {
     topic.members.length > 1 && tag(`merged with ${topic.members.slice(1).join(", ")}`),
     isMultilingual && topic.aligned && tag("shared", "good", "Posts in at least two languages are about its subject"),
     topic.status === "new" && tag("new", "news", "Not in the previous run"),
-    topic.bursts.length > 0 && burstsAreRare() && tag("burst", "news", "At some time it took far more of the posts than usual"),
+    topic.bursts.length > 0 &&
+      burstsAreRare() &&
+      tag("burst", "news", "At some time it took far more of the posts than usual"),
     topic.warnings.map((warning) => tag(warning, "alarm", WARNINGS[warning])),
   ];
 }

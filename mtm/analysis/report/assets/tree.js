@@ -1,5 +1,6 @@
 // The tree of topics, and the merges that it suggests. Nodes are the run's topics, and then its merges in order.
 const DEEPEST = 12; // below this, branches are listed side by side
+const WORTH_A_LOOK = 0.2; // the similarity from which two single topics are listed, though not suggested
 
 const mergeAt = (node) => data.tree[node - runTopics.length];
 const leavesOf = (node) => (mergeAt(node) ? mergeAt(node).slice(0, 2).flatMap(leavesOf) : [node]);
@@ -15,20 +16,46 @@ function branch(node, depth) {
   const [left, right, similarity, isSuggested] = mergeAt(node);
   // Branches that have next to nothing in common are not nested, or the tree would be mostly margin.
   if (similarity < 0.1 || depth > DEEPEST) return [branch(left, depth), branch(right, depth)];
-  return element("li", {}, element("ul", { class: isSuggested ? "suggested" : "" },
-    element("li", { class: "note" }, `similarity ${similarity.toFixed(2)}`), branch(left, depth + 1), branch(right, depth + 1)));
+  return element(
+    "li",
+    {},
+    element(
+      "ul",
+      { class: isSuggested ? "suggested" : "" },
+      element("li", { class: "note" }, `similarity ${similarity.toFixed(2)}`),
+      branch(left, depth + 1),
+      branch(right, depth + 1),
+    ),
+  );
 }
 
 function showTree() {
-  const suggestions = data.tree.flatMap(([left, right, similarity, isSuggested]) => {
-    const sides = isSuggested ? [left, right].map(shownUnder) : [];
-    const own = union(sides).sort((a, b) => b.share - a.share);
-    if (own.length < 2 || sides.some((side) => !side.length)) return [];
-    const merge = () => edit({ topics: own.map((topic) => topic.number) });
-    return [[similarity, element("li", {}, own.map((topic, place) => [place ? " + " : "", numbered(topic)]),
-      element("span", { class: "quiet" }, ` similarity ${similarity.toFixed(2)} `),
-      button("Merge", merge, { "aria-label": `Merge topics ${own.map((topic) => topic.number).join(", ")}` }))]];
-  }).sort((a, b) => b[0] - a[0]).map(([, item]) => item);
+  const suggestions = data.tree
+    .flatMap(([left, right, similarity, isSuggested]) => {
+      const isNearPair = !mergeAt(left) && !mergeAt(right) && similarity >= WORTH_A_LOOK;
+      const sides = isSuggested || isNearPair ? [left, right].map(shownUnder) : [];
+      const own = union(sides).sort((a, b) => b.share - a.share);
+      if (own.length < 2 || sides.some((side) => !side.length)) return [];
+      const merge = () => edit({ topics: own.map((topic) => topic.number) });
+      return [
+        [
+          similarity,
+          element(
+            "li",
+            {},
+            own.map((topic, place) => [place ? " + " : "", numbered(topic)]),
+            element(
+              "span",
+              { class: "quiet" },
+              ` similarity ${similarity.toFixed(2)}${isSuggested ? "" : ", so only perhaps"} `,
+            ),
+            button("Merge", merge, { "aria-label": `Merge topics ${own.map((topic) => topic.number).join(", ")}` }),
+          ),
+        ],
+      ];
+    })
+    .sort((a, b) => b[0] - a[0])
+    .map(([, item]) => item);
   const hasTree = data.tree.length === runTopics.length - 1;
   const none = hasTree ? "No two topics are much alike." : "The run has too many topics for a tree.";
   fill(byId("suggestions"), suggestions.length ? suggestions : element("li", { class: "quiet" }, none));

@@ -32,20 +32,36 @@ function wordItem({ word, uses, own, overall }, lang, longest, groups) {
   const translated = `paired with ${others.map((other) => words.spellings[other]).join(", ")}`;
   const bar = (probability) => element("i", { style: `width: ${percent(probability / longest, 1)}` });
   const figures = `Used ${count(uses)} times in it: ${percent(own, 2)} of the topic, ${percent(overall, 3)} of all posts`;
-  return element("li", { "data-group": group ?? "" },
-    element("span", {}, isolated(words.spellings[word], { lang, class: "word" }),
+  return element(
+    "li",
+    { "data-group": group ?? "" },
+    element(
+      "span",
+      {},
+      isolated(words.spellings[word], { lang, class: "word" }),
       group && element("span", { class: "pair", role: "img", title: translated, "aria-label": translated }, group),
-      element("span", { class: "quiet uses" }, count(uses))),
-    element("span", { class: "bars", title: figures }, bar(own), bar(overall)));
+      element("span", { class: "quiet uses" }, count(uses)),
+    ),
+    element("span", { class: "bars", title: figures }, bar(own), bar(overall)),
+  );
 }
 
 function listFacts(topic, lang) {
   const { coherence, exclusivity, nearest, warning } = topic.diagnostics[lang] ?? {};
   const measures = Object.entries({ coherence, exclusivity }).filter(([, value]) => Number.isFinite(value));
   const twin = warning === "duplicate" && topicOf(nearest);
-  return element("div", { class: "note" }, measures.map(([name, value]) => `${name} ${value.toFixed(2)}`).join(", "),
-    warning && element("div", { class: topic.main.includes(lang) ? "alarm" : "" }, WARNINGS[warning],
-      twin && [": ", topicLink(twin)]));
+  return element(
+    "div",
+    { class: "note" },
+    measures.map(([name, value]) => `${name} ${value.toFixed(2)}`).join(", "),
+    warning &&
+      element(
+        "div",
+        { class: topic.main.includes(lang) ? "alarm" : "" },
+        WARNINGS[warning],
+        twin && [": ", topicLink(twin)],
+      ),
+  );
 }
 
 // With `keepFolds`, the lists that the reader opened or folded stay so.
@@ -54,22 +70,34 @@ function showWords(topic, keepFolds = false) {
   const lists = new Map(languages.map((lang, place) => [lang, rankedWords(topic.lists[place], weight)]));
   const groups = translationGroups(new Set([...lists.values()].flat().map(({ word }) => word)));
   const isNarrow = matchMedia("screen and (max-width: 36rem)").matches;
-  const isOpen = (lang, place) => (keepFolds ? byId("words").children[place].open
-    : !place || (!isNarrow && topic.shares[lang] >= FOLDED_BELOW));
+  const isOpen = (lang, place) =>
+    keepFolds ? byId("words").children[place].open : !place || (!isNarrow && topic.shares[lang] >= FOLDED_BELOW);
   fill(byId("relevance-value"), `λ = ${weight.toFixed(1)}`);
   const absent = languages.filter((lang) => !topic.shown.includes(lang));
   fill(byId("absent"), absent.length > 0 && `Not discussed in ${absent.map(nameOf).join(", ")}.`);
-  fill(byId("words"), topic.shown.map((lang, place) => {
-    const doubt = topic.unconfirmed.includes(lang)
-      && element("p", { class: "alarm" }, "Perhaps another subject: nothing in these posts ties them to the others.");
-    const longest = Math.max(...lists.get(lang).flatMap(({ own, overall }) => [own, overall]));
-    const part = topic.shares[lang] < 0.005 ? "under 1%" : percent(topic.shares[lang]);
-    const share = isMultilingual && element("span", { class: "quiet" }, ` ${part}`);
-    return element("details", { ...inColour(lang), ...(isOpen(lang, place) && { open: "" }) },
-      element("summary", {}, element("h4", {}, nameOf(lang), share)), doubt,
-      element("ol", { class: "words" }, lists.get(lang).map((word) => wordItem(word, lang, longest, groups))),
-      listFacts(topic, lang));
-  }));
+  fill(
+    byId("words"),
+    topic.shown.map((lang, place) => {
+      const doubt =
+        topic.unconfirmed.includes(lang) &&
+        element("p", { class: "alarm" }, "Perhaps another subject: nothing in these posts ties them to the others.");
+      const longest = Math.max(...lists.get(lang).flatMap(({ own, overall }) => [own, overall]));
+      const part = topic.shares[lang] < 0.005 ? "under 1%" : percent(topic.shares[lang]);
+      const share = isMultilingual && element("span", { class: "quiet" }, ` ${part}`);
+      return element(
+        "details",
+        { ...inColour(lang), ...(isOpen(lang, place) && { open: "" }) },
+        element("summary", {}, element("h4", {}, nameOf(lang), share)),
+        doubt,
+        element(
+          "ol",
+          { class: "words" },
+          lists.get(lang).map((word) => wordItem(word, lang, longest, groups)),
+        ),
+        listFacts(topic, lang),
+      );
+    }),
+  );
 }
 
 // On paper nothing can be unfolded.
