@@ -51,7 +51,8 @@ def job_bar() -> Iterator[None]:
 
     It is text, since widgets need an extension that many notebooks lack.
     """
-    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not (sys.stderr.isatty() or hasattr(shell, "kernel")):
         yield
         return
     with tqdm(leave=False, bar_format=_STAGE_LAYOUT) as bar:

@@ -105,7 +105,8 @@ def test_the_python_api(desk):
     folder, _ = desk
     spark_flags = "--conf spark.ui.enabled=false --driver-java-options -XX:TieredStopAtLevel=1 pyspark-shell"
     variables = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable, "PYSPARK_SUBMIT_ARGS": spark_flags}
-    (folder / "new-posts.csv").unlink(missing_ok=True)
+    for other in set(folder.glob("*.csv")) - {folder / "posts.csv"}:  # the stream would read them
+        other.unlink()
     program = [sys.executable, "-c", "".join(blocks("docs/python.md", "python"))]
     done = subprocess.run(program, env=os.environ | variables, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr

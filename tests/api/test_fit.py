@@ -159,6 +159,8 @@ def test_a_script_with_no_main_guard_in_a_terminal(without_java):
 
 
 def test_nothing_is_drawn_into_a_log(capfd):
+    import ipykernel  # noqa: F401, since a program that imports it is no notebook
+
     mtm.fit(POSTS, 2, DICTIONARY, sweeps=20)
     assert "\r" not in "".join(capfd.readouterr())
 

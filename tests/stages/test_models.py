@@ -31,6 +31,7 @@ CONTRACT = {
     "topic_words": {"topic", "lang", "rank", "word", "stem", "probability"},
     "topic_diagnostics": {"topic", "lang", "coherence", "exclusivity", "warning"},
     "topic_volume": {"topic", "lang", "period", "posts", "burst"},
+    "topic_tree": {"node", "left", "right", "cost", "suggested"},
     "bursts": {"topic", "since", "until", "led_by"},
     "typical_posts": {"topic", "lang", "rank", "id"},
     "lineage": {"topic", "topic_key", "status", "similarity"},
