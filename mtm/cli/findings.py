@@ -1,13 +1,13 @@
 """`mtm curate`, `mtm compare` and `mtm export`: their flags, and what they print."""
 
 import argparse
-import json
 import re
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 from mtm.cli import flags
+from mtm.cli.reading_runs import print_lines
 from mtm.errors import UserError, reading
 from mtm.logs import log
 from mtm.start_up import loading_libraries
@@ -70,11 +70,10 @@ def compare(args: argparse.Namespace) -> None:
     from mtm.runs.run import Run
 
     rows = compare_groups(Run.open(args.run), args.by).to_pylist()
-    print(
-        "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
-        if args.json
-        else _format_comparison(rows, args.by)
-    )
+    if args.json:
+        print_lines(rows)
+    else:
+        print(_format_comparison(rows, args.by))
 
 
 def _format_comparison(rows: list[dict[str, Any]], by: str) -> str:
@@ -123,6 +122,6 @@ def export(args: argparse.Namespace) -> None:
         rows = write_csv(stream, for_spreadsheets(schema.empty_table()).schema, map(for_spreadsheets, tables))
     if rows > _SPREADSHEET_ROWS:
         log.warning(f"a spreadsheet shows only {_SPREADSHEET_ROWS:,} of these {rows:,} posts: choose some with --topic")
-    if not run.manifest["config"]["tables"]["text"]:
+    if not run.config.tables.text:
         log.warning("the run kept no texts (tables.text), so that column is empty")
     print(args.output)

@@ -40,7 +40,7 @@ def topics(args: argparse.Namespace) -> None:
 
     run = Run.open(args.run)
     if args.json:
-        _print_lines(describe_topics(run, args.words))
+        print_lines(describe_topics(run, args.words))
     else:
         print(format_topics(run, args.words))
 
@@ -55,7 +55,7 @@ def search(args: argparse.Namespace) -> None:
 
     found = Searchable(Run.open(args.run)).search(" ".join(args.text), args.lang, args.top, args.scored).to_pylist()
     if args.json:
-        _print_lines([post | {"created_at": post["created_at"] and post["created_at"].isoformat()} for post in found])
+        print_lines([post | {"created_at": post["created_at"] and post["created_at"].isoformat()} for post in found])
         return
     rows = [
         [
@@ -96,6 +96,6 @@ def report(args: argparse.Namespace) -> None:
     print(args.output or f"{args.run.rstrip('/')}/{REPORT}")
 
 
-def _print_lines(rows: list[dict[str, Any]]) -> None:
+def print_lines(rows: list[dict[str, Any]]) -> None:
     for row in rows:
         print(json.dumps(row, ensure_ascii=False))

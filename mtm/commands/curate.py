@@ -6,7 +6,6 @@ from typing import Any
 
 from mtm.analysis.report.page import render_report
 from mtm.commands.curated_tables import write_curated
-from mtm.config import Config
 from mtm.engine.choice import check_engine, choose_engine, start_engine
 from mtm.errors import UserError
 from mtm.progress import Progress, log
@@ -55,7 +54,7 @@ def curate(
         progress.warn(f"{len(gone):,} edited topics are not in this run, and are passed over: {', '.join(gone[:10])}")
     recorded = without_replaced_labels(combined(earlier, edits))
     _check_apart(run, Location.of(location))
-    part_names(run.folder)
+    part_names(run.folder)  # refuses a run with no posts before any work
     size = sum(file.size for file in Listing(run.folder.filesystem).files_under(run.folder.path))
     engine = choose_engine(engine, master, size) if engine else "local"
     check_engine(engine, master)
@@ -68,7 +67,7 @@ def curate(
                 copy_unchanged(started, run.folder, output.staged, _UNCHANGED)
                 changes = write_curated(started, run, plan, recorded, run.folder, output.staged)
                 if run.kept_columns:
-                    write_groups(started, output.staged, Config.model_validate(run.manifest["config"]))
+                    write_groups(started, output.staged, run.config)
             changes["curation"] |= {"run": str(run.folder), "version": version("mtm")}
             changes |= {"warnings": run.manifest["warnings"] + progress.warnings, "fingerprint": fingerprint._asdict()}
             _write_summary(run.manifest | changes, output)
@@ -80,8 +79,8 @@ def curate(
 
 
 def _write_summary(manifest: dict[str, Any], output: Output) -> None:
-    with_text = manifest["config"].get("report", {}).get("text", True)
-    (output.staged / REPORT).write_bytes(render_report(Run(output.staged, manifest), with_text, {}))
+    staged = Run(output.staged, manifest)
+    (output.staged / REPORT).write_bytes(render_report(staged, staged.config.report.text, {}))
     output.write_manifest(manifest)
 
 

@@ -3,14 +3,12 @@
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from mtm.analysis.curate.topic_rows import curated_lineage, curated_topics, curated_typical_posts, curated_words
 from mtm.analysis.summary import diagnostics
 from mtm.analysis.summary.periods import Periods, hours_of, numbers_of
 from mtm.analysis.summary.trends import Trends
 from mtm.analysis.topic_tree import tree_rows
-from mtm.config import Config
 from mtm.corpus.sparse_counts import SparseCounts, Sums
 from mtm.engine.base import Engine
 from mtm.model.curated import DROPPED, with_steps, without_steps
@@ -32,7 +30,7 @@ def write_curated(
     engine: Engine, run: Run, plan: Plan, edits: Edits, posts: Location, staged: Location
 ) -> dict[str, Any]:
     """Returns the keys of `run.json` that change. `posts` is the folder of the run's `posts/`."""
-    config, (fitted, steps) = Config.model_validate(run.manifest["config"]), without_steps(run.model)
+    config, (fitted, steps) = run.config, without_steps(run.model)
     steps += (plan.target,) * (not plan.only_names)
     model = with_steps(fitted, steps)
     trends, lists = _trends(run, model), diagnostics.top_lists(model)
@@ -86,12 +84,12 @@ def _trends(run: Run, model: Model) -> Trends | None:
         return None
     unit = run.manifest["period"] or "day"
     numbers = np.unique(numbers_of(hours_of(run.table("topic_volume", ["period"])["period"]), unit))
-    return Trends(Periods(unit, numbers), tuple(sorted(model.analyzer.profile.languages)), model.topics)
+    return Trends.of(Periods(unit, numbers), model)
 
 
 def _coherence(run: Run, plan: Plan, lists: np.ndarray, sums: Sums) -> np.ndarray:
     """(languages, topics). That of a merged topic is NaN if there were no texts to measure it on."""
     old = run.table("topic_diagnostics").sort_by([("lang", "ascending"), ("topic", "ascending")])
-    known = old["coherence"].cast(pa.float64()).to_numpy().reshape(len(lists), -1)[:, [own[0] for own in plan.members]]
+    known = old["coherence"].to_numpy().reshape(len(lists), -1)[:, [own[0] for own in plan.members]]
     measured = diagnostics.coherence_of(sums, lists) if "together" in sums else np.nan
     return np.where([len(own) > 1 for own in plan.members], measured, known)

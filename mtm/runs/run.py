@@ -60,6 +60,10 @@ class Run:
         return cls(folder, manifest)
 
     @property
+    def config(self) -> Config:
+        return Config.model_validate(self.manifest["config"])
+
+    @property
     def identity(self) -> str:
         """Equal for runs with the same model, wherever they are."""
         return hashlib.sha256(json.dumps(self.manifest["model_checksums"]).encode()).hexdigest()[:32]
@@ -91,8 +95,8 @@ class Run:
         return {key: Edit(**edit) for key, edit in self.manifest.get("curation", {}).get("edits", {}).items()}
 
     @property
-    def kept_columns(self) -> list[str]:
-        return self.manifest["config"]["input"]["keep_columns"]
+    def kept_columns(self) -> tuple[str, ...]:
+        return self.config.input.keep_columns
 
     @property
     def warnings_without_examples(self) -> list[str]:

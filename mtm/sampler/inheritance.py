@@ -116,16 +116,23 @@ def _language_weights(own: dict[str, float], other: dict[str, float]) -> np.ndar
 
 def new_subjects(fresh: np.ndarray, previous: PreviousTopics, settings: ContinuitySettings) -> np.ndarray:
     """Of topics that were found from scratch, those on a new subject; and more, if the earlier run had fewer topics."""
-    is_new, likeness = is_new_subject(fresh, previous, settings), _likeness(fresh, previous).max(axis=1)
+    is_new, likeness = judge_novelty(fresh, previous, settings)
     wanted = max(int(is_new.sum()), fresh.shape[1] - previous.counts.shape[1])
     return np.sort(np.lexsort((likeness, ~is_new))[:wanted])
 
 
-def is_new_subject(fresh: np.ndarray, previous: PreviousTopics, settings: ContinuitySettings) -> np.ndarray:
-    """Being unlike every earlier topic is not enough, since each run from scratch divides old subjects its own way."""
-    weighed = fresh * previous.weights[:, None]
-    novelty = top_word_weights(weighed).T @ (weighed.sum(axis=1) / max(weighed.sum(), 1) > _RISE * previous.frequency)
-    return (novelty >= settings.min_novelty) & (_likeness(fresh, previous).max(axis=1) < settings.min_similarity)
+def judge_novelty(
+    fresh: np.ndarray, previous: PreviousTopics, settings: ContinuitySettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which of the `fresh` topics are on a new subject, and each one's similarity to its nearest earlier topic.
+
+    Being unlike every earlier topic is not enough, since each run from scratch divides old subjects in its own way.
+    """
+    fresh = fresh * previous.weights[:, None]
+    top_words, now = top_word_weights(fresh), fresh.sum(axis=1) / max(fresh.sum(), 1)
+    novelty = top_words.T @ (now > _RISE * previous.frequency)
+    likeness = similarities(top_words, csr_array(previous.top_words)).max(axis=1)
+    return (novelty >= settings.min_novelty) & (likeness < settings.min_similarity), likeness
 
 
 def is_past_subject(fresh: np.ndarray, previous: PreviousTopics, settings: ContinuitySettings) -> np.ndarray:
@@ -134,11 +141,8 @@ def is_past_subject(fresh: np.ndarray, previous: PreviousTopics, settings: Conti
         return np.ones(previous.counts.shape[1], bool)
     now = fresh.sum(axis=1) * previous.weights
     remaining = (previous.top_words * (_FALL * now / max(now.sum(), 1) > previous.frequency)[:, None]).sum(axis=0)
-    return (1 - remaining >= settings.min_novelty) & (_likeness(fresh, previous).max(axis=0) < settings.min_similarity)
-
-
-def _likeness(fresh: np.ndarray, previous: PreviousTopics) -> np.ndarray:
-    return similarities(top_word_weights(fresh * previous.weights[:, None]), csr_array(previous.top_words))
+    likeness = similarities(top_word_weights(fresh * previous.weights[:, None]), csr_array(previous.top_words))
+    return (1 - remaining >= settings.min_novelty) & (likeness.max(axis=0) < settings.min_similarity)
 
 
 def assign_numbers(counts: np.ndarray, earlier: int, topics: int) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from mtm.config.model import ContinuitySettings
 from mtm.corpus.translations import row_mover
-from mtm.sampler.inheritance import PreviousTopics, is_new_subject, is_past_subject
+from mtm.sampler.inheritance import PreviousTopics, is_past_subject, judge_novelty
 from mtm.sampler.merging import SIZE_POWER, merge_down, merges
 
 _FEWEST_POSTS = 5
@@ -25,7 +25,6 @@ def distinct_subjects(counts: np.ndarray, tokens_per_document: float) -> np.ndar
 
 def count_after(previous: PreviousTopics, subjects: np.ndarray, settings: ContinuitySettings) -> int:
     """The earlier number of topics, with the subjects that came and without those that went."""
-    is_new = is_new_subject(subjects, previous, settings)
-    return int(
-        previous.counts.shape[1] + is_new.sum() - is_past_subject(subjects[:, ~is_new], previous, settings).sum()
-    )
+    is_new, _ = judge_novelty(subjects, previous, settings)
+    is_past = is_past_subject(subjects[:, ~is_new], previous, settings)
+    return int(previous.counts.shape[1] + is_new.sum() - is_past.sum())

@@ -48,7 +48,7 @@ def wilson(counts: np.ndarray) -> np.ndarray:
 
 
 def standardised(counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Direct standardisation of (groups, languages, topics). The languages' intervals add as in Zou & Donner (2008)."""
+    """Direct standardisation of (groups, languages, topics). The languages' margins add in quadrature."""
     if not len(weights):
         return np.full((3, len(counts), counts.shape[2]), np.nan)
     shares, low, high = wilson(counts) * weights[:, None]

@@ -6,7 +6,6 @@ import pyarrow as pa
 from mtm.analysis.compare.counts import PERIODS, add_counts, count_part
 from mtm.analysis.compare.shares import Shares
 from mtm.analysis.summary.naming import topic_names
-from mtm.config import Config
 from mtm.errors import UserError
 from mtm.logs import log
 from mtm.runs.run import Run
@@ -19,7 +18,7 @@ _FIGURES = ("share", "low", "high")
 
 def compare_groups(run: Run, by: str) -> pa.Table:
     """A row for each topic and group."""
-    kept, config = run.kept_columns, Config.model_validate(run.manifest["config"])
+    kept, config = run.kept_columns, run.config
     column = next((name for name in (*kept, "lang", *PERIODS) if name.casefold() == by.strip().casefold()), None)
     if column is None:
         choices = ", ".join(dict.fromkeys([*kept, "lang", *PERIODS]))
@@ -28,9 +27,8 @@ def compare_groups(run: Run, by: str) -> pa.Table:
         log.warning("the run kept neither texts nor which posts are copies, so each copy counts as a post")
     cells = TOPIC_GROUPS.empty_table()
     for part in part_names(run.folder):
-        cells = add_counts(MOST_GROUPS, {column: cells}, count_part(run.folder, [column], config, MOST_GROUPS, part))[
-            column
-        ]
+        more = count_part(run.folder, [column], config, MOST_GROUPS, part)
+        cells = add_counts(MOST_GROUPS, {column: cells}, more)[column]
         if cells is None:
             raise UserError(f"{column} has over {MOST_GROUPS:,} values: compare by a column with fewer")
     if cells["group"].null_count == len(cells):

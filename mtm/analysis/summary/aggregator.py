@@ -39,7 +39,7 @@ class Aggregator:
 
     @classmethod
     def plan(cls, model: Model, periods: Periods, config: Config) -> "Aggregator":
-        trends = Trends(periods, tuple(sorted(model.analyzer.profile.languages)), model.topics)
+        trends = Trends.of(periods, model)
         candidates = Candidates.of(model, config.tables.top_words)
         return cls(config, trends, diagnostics.top_lists(model), candidates, Pointers.of(model))
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from mtm.analysis.summary.relevance import automatic_labels
-from mtm.config import Config
 from mtm.runs.run import Run
 
 
@@ -13,7 +12,7 @@ def topic_names(run: Run, labels: Mapping[str, str | None]) -> list[str]:
     if "auto_label" in topics[0]:
         automatic = [topic["auto_label"] for topic in topics]
     else:  # a run of mtm 0.1
-        model, config = run.model, Config.model_validate(run.manifest["config"])
+        model, config = run.model, run.config
         automatic = automatic_labels(model, run.table("topic_words"), model.tokens_by_language(), config)
     return [
         labels.get(topic["topic_key"], topic["label"]) or name for topic, name in zip(topics, automatic, strict=True)

@@ -12,6 +12,7 @@ from mtm.analysis.summary.bursts import find_bursts
 from mtm.analysis.summary.periods import Periods, starts_of
 from mtm.analysis.topic_tables import is_shown
 from mtm.corpus.sparse_counts import SparseCounts
+from mtm.model.fitted import Model
 from mtm.runs.schemas import BURSTS, TOPIC_VOLUME
 
 
@@ -19,6 +20,10 @@ class Trends(NamedTuple):
     periods: Periods
     languages: tuple[str, ...]  # of the posts
     topics: int
+
+    @classmethod
+    def of(cls, periods: Periods, model: Model) -> "Trends":
+        return cls(periods, tuple(sorted(model.analyzer.profile.languages)), model.topics)
 
     def language_numbers(self, langs: pa.Array) -> np.ndarray:
         return pc.index_in(langs, pa.array(self.languages)).fill_null(0).to_numpy().astype(np.int64)
