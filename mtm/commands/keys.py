@@ -1,6 +1,7 @@
 """What `train` takes from the previous run's register, and the keys that it gives tonight's topics."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -82,10 +83,17 @@ def matching_of(job: Job, corpus: Corpus, merged: np.ndarray, register: Register
         Yardstick(register.words, words),
         corpus.lexicon.meanings,
         job.night,
+        _median_hour(corpus.posts.hours),
         ancestry,
         edits,
         job.config.continuity.min_similarity,
     )
+
+
+def _median_hour(posts_by_hour: Mapping[int, int]) -> int | None:
+    if not posts_by_hour:
+        return None
+    return int(np.quantile(list(posts_by_hour), 0.5, weights=list(posts_by_hour.values()), method="inverted_cdf"))
 
 
 def give_keys(job: Job, corpus: Corpus, chain: Chain, model: Model, past: Recalled) -> tuple[Model, Keyed]:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from mtm.history.likeness import Pairs, likeness, turnover
 from mtm.history.profiles import NightWords, Profile
-from mtm.history.register import Subject, forgotten, shown_keys
+from mtm.history.register import Subject, forgotten, outdated, shown_keys
 from mtm.history.word_rates import Yardstick
 from mtm.lexicon.meanings import Meanings
 from mtm.read.user_tables.edits import Edits, named_keys, split_keys
@@ -40,6 +40,7 @@ class Matching:
     yardstick: Yardstick
     meanings: Meanings
     night: int
+    hour: int | None  # the median time of its posts
     ancestry: str  # it goes into new keys, so that two lines of runs share none
     edits: Edits
     min_similarity: float
@@ -57,7 +58,9 @@ class Matching:
         started: Mapping[int, str],
     ) -> Matched:
         """Some of those `found` have a `fixed` key, and some were `started` from a subject's words."""
-        edited, ended = named_keys(self.edits), split_keys(self.edits)
+        edited = named_keys(self.edits)
+        too_old = outdated(subjects, self.hour, edited)
+        ended = split_keys(self.edits) | too_old
         pairs, nearest, nearest_found = self._candidates(subjects, found, edited, started)
         shown, keys = shown_keys(subjects, self.edits), dict(fixed)
         numbers: dict[str, list[int]] = {key: [number] for number, key in fixed.items()}
@@ -70,15 +73,15 @@ class Matching:
         for subject, is_present, best in zip(subjects, are_present(subjects, self.words), nearest_found, strict=True):
             own = numbers.get(subject.key, [])
             status = "dormant" if not own else "continued" if subject.numbers else "returned"
-            seen = subject._replace(last=found[own[0]], last_night=self.night) if own else subject
+            seen = subject._replace(last=found[own[0]], last_night=self.night, last_hour=self.hour) if own else subject
             seen = seen._replace(numbers=own, status=status, similarity=similarity.get(subject.key, best))
             after.append(seen._replace(is_absent=not (own or is_present), was_absent=subject.is_absent))
         for number, profile in enumerate(found):
             if number not in keys:
                 keys[number] = new_key(kind, self.ancestry, number, profile.stems)
                 new = Subject(keys[number], kind, profile, profile, self.night, self.night, [number])
-                after.append(new._replace(similarity=nearest[number] if subjects else None))
-        gone = forgotten(after, self.night, edited)
+                after.append(new._replace(similarity=nearest[number] if subjects else None, last_hour=self.hour))
+        gone = forgotten(after, self.night, edited) | too_old
         kept, retired = ([own for own in after if (own.key in gone) == is_gone] for is_gone in (False, True))
         return Matched([keys[number] for number in range(len(found))], kept, retired)
 

@@ -16,6 +16,7 @@ from mtm.storage.tables import file_writer
 
 TOPIC, STORY = "topic", "story"
 REMEMBERED_NIGHTS, _MOST_DORMANT = 45, 3000  # of the subjects of one kind that nobody has named or edited
+_REMEMBERED_HOURS = 183 * 24  # for runs that are weeks apart: next year's flood in the same city is another one
 
 
 class Subject(NamedTuple):
@@ -33,6 +34,7 @@ class Subject(NamedTuple):
     label: str | None = None
     labels: tuple[tuple[str, str], ...] = ()  # by language
     auto_label: str | None = None
+    last_hour: int | None = None  # the median time of its last night's posts, in hours since 1970
 
     @property
     def name(self) -> str:
@@ -55,6 +57,7 @@ _TYPES = {
     "last": PROFILE,
     "first_night": pa.int32(),
     "last_night": pa.int32(),
+    "last_hour": pa.int64(),
     "numbers": pa.list_(pa.int32()),
     "similarity": pa.float64(),
     "is_absent": pa.bool_(),
@@ -127,12 +130,25 @@ def shown_keys(subjects: Iterable[Subject], edits: Edits) -> dict[str, str | Non
     return shown
 
 
+def outdated(subjects: list[Subject], hour: int | None, edited: set[str]) -> set[str]:
+    """The keys that have been dormant too long to return on a night at this hour."""
+    return {
+        own.key
+        for own in _forgettable(subjects, edited)
+        if hour is not None and own.last_hour is not None and hour - own.last_hour > _REMEMBERED_HOURS
+    }
+
+
 def forgotten(subjects: list[Subject], night: int, edited: set[str]) -> set[str]:
     """The keys to retire, of subjects of one kind."""
-    plain = [own for own in subjects if not (own.numbers or own.label or own.labels or own.key in edited)]
+    plain = _forgettable(subjects, edited)
     plain.sort(key=lambda own: (-own.last_night, own.first_night, -sum(own.last.own_tokens), own.key))
     return {
         own.key
         for place, own in enumerate(plain)
         if place >= _MOST_DORMANT or night - own.last_night > REMEMBERED_NIGHTS
     }
+
+
+def _forgettable(subjects: list[Subject], edited: set[str]) -> list[Subject]:
+    return [own for own in subjects if not (own.numbers or own.label or own.labels or own.key in edited)]

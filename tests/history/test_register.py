@@ -139,6 +139,15 @@ def test_only_a_subject_that_nobody_named_is_forgotten(nights, first, monkeypatc
     assert mtm.open_run(run).history(keys["d"])["posts"][0].as_py() > 70
 
 
+@pytest.mark.parametrize("day, status", [(150, "returned"), (220, "retired")])
+def test_an_unnamed_subject_does_not_return_after_half_a_year(nights, first, day, status):
+    keys = keys_of(first)
+    nights.curate("--name", f"{keys['c']}=Kept")
+    nights.train(usual_posts(1, "ab"), 2)
+    seen = statuses_of(nights.train(usual_posts(day), 4))
+    assert [seen[keys[subject]] for subject in "acd"] == ["continued", "returned", status]
+
+
 def test_a_run_is_whole_by_itself_and_a_lost_register_is_damage(first, tmp_path):
     nights = Nights(tmp_path, shutil.copytree(first, tmp_path / "first"))
     second = nights.train(usual_posts(1, "abc"), 3)
