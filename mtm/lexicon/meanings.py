@@ -33,10 +33,12 @@ _PASSAGE = 40  # tokens; a longer document is cut up, since it has nearly every 
 _RANDOM_FEATURES = 384
 _RARITY_POWER = 0.25  # of the inverse document frequency. At 0.5, like events are told apart less well
 _CONTEXT_WEIGHT, _CONTEXT_PRIOR = 3, 3  # the latter in posts
+_LEARNING_STEPS, _LEARNED_WEIGHT = 2, 10  # for a small language with no bridge
 # Powers of the variances. Whitening the posts takes weight from what many subjects share, such as `earthquake`.
 _WORD_WHITENING, _POST_WHITENING, _RIDGE = 0.5, 0.33, 0.02
 _WHITENED_POSTS = 20_000
 _MOST_LANGUAGE_MEAN = 0.35  # of a post's vector. A longer mean is the language's one subject
+_MAJOR_LANGUAGE = 0.25  # of the tokens
 _NAME_FROM, _NAME_AT = 0.5, 0.8  # the share of a word's uses that have a capital or are hashtags
 # Names tell like events apart. But each language has its own, so among several they would part a subject.
 _NAME_WEIGHT = 0.7
@@ -155,10 +157,27 @@ def word_vectors(
     own = _first_vectors(kept, language, translations, encoded)
     concept = np.unique(translations.merged[kept], return_inverse=True)[1]
     has_concept = (has @ row_mover(concept, concept.max(initial=-1) + 1).T).sign()
-    contexts = has_concept.T @ unit_rows(has @ (own * rarity)) / (has_concept.sum(axis=0) + _CONTEXT_PRIOR)[:, None]
-    vectors = rarity * (own + np.float32(_CONTEXT_WEIGHT) * contexts[concept])
-    for number in np.flatnonzero(~is_bridged) if len(is_bridged) > 1 else ():
-        _centre(vectors, has, language[kept] == number)
+
+    def contexts(vectors: np.ndarray) -> np.ndarray:
+        sums = has_concept.T @ unit_rows(has @ (vectors * rarity))
+        return (sums / (has_concept.sum(axis=0) + _CONTEXT_PRIOR)[:, None])[concept]
+
+    def in_context(own: np.ndarray) -> np.ndarray:
+        return rarity * (own + np.float32(_CONTEXT_WEIGHT) * contexts(own))
+
+    vectors = in_context(own)
+    unbridged = [language[kept] == number for number in np.flatnonzero(~is_bridged)] if len(is_bridged) > 1 else []
+    if sparse := [is_own for is_own in unbridged if _must_learn(vectors, has, is_own)]:
+        first = own.copy()
+        for _ in range(_LEARNING_STEPS):
+            learned = contexts(own)
+            for is_own in sparse:
+                usual = (learned[is_own] * posts[is_own, None]).sum(axis=0) / max(posts[is_own].sum(), 1)
+                own[is_own] = unit_rows(first[is_own] + _LEARNED_WEIGHT * (learned[is_own] - usual))
+        vectors = in_context(own)
+    for is_own in unbridged:  # what all its posts share would gather them in one topic
+        mean, length = _language_mean(vectors, has, is_own)
+        vectors[is_own] -= (mean * (_MOST_LANGUAGE_MEAN / max(length, _MOST_LANGUAGE_MEAN)) ** 2).astype(np.float32)
     vectors = vectors @ _whitening(unit_rows(has[:_WHITENED_POSTS] @ vectors), _POST_WHITENING)[:, :FEATURES]
     vectors *= 1 if weights is None else weights[kept, None]
     vectors *= 127 / np.abs(vectors).max(initial=1e-30)
@@ -184,15 +203,25 @@ def _first_vectors(
     return vectors
 
 
-def _centre(vectors: np.ndarray, has: csr_array, is_own: np.ndarray) -> None:
-    """Take from a language's words what all its posts share. With no bridge, that would gather them in one topic."""
+def _must_learn(vectors: np.ndarray, has: csr_array, is_own: np.ndarray) -> bool:
+    """With few posts, one step from random vectors leaves a language's subjects too faint.
+
+    Further steps blur like events in a larger language, and find only noise in a minor one that has one subject.
+    """
+    tokens = has.sum(axis=0)[is_own].sum()
+    is_varied = tokens > _MAJOR_LANGUAGE * has.nnz or _language_mean(vectors, has, is_own)[1] < _MOST_LANGUAGE_MEAN
+    return bool(is_varied and tokens < _FEWEST_PER_LANGUAGE)
+
+
+def _language_mean(vectors: np.ndarray, has: csr_array, is_own: np.ndarray) -> tuple[np.ndarray, float]:
+    """The mean vector of a language's tokens, and the length of its mean post as a share of a post's."""
     own = has[:, np.flatnonzero(is_own)][: _WHITENED_POSTS * 5]
     if not own.nnz:
-        return
+        return np.zeros(vectors.shape[1]), 1
     posts = own[np.flatnonzero(np.diff(own.indptr))] @ vectors[is_own]
     mean = posts.mean(axis=0, dtype=np.float64)
     length = np.linalg.norm(mean) / np.linalg.norm(posts, axis=1).mean(dtype=np.float64)
-    vectors[is_own] -= (mean * len(posts) / own.nnz * min(_MOST_LANGUAGE_MEAN / length, 1) ** 2).astype(np.float32)
+    return mean * len(posts) / own.nnz, float(length)
 
 
 def _whitening(rows: np.ndarray, power: float) -> np.ndarray:

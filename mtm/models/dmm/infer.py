@@ -65,8 +65,10 @@ def infer_topics(
         for block in range(0, width, WIDTH):
             store(bits, block, load(bits, block) + log2(load(factors, block)))
         top = bits.argmax()
-        against = max(against + np.float32(unknown[post]) * model.unknown_bits, model.least_everyday[end - start])
-        none = np.float32(model.none_size_bits[language] + model.none_bits[end - start] + against - bits[top])
+        against = max(
+            against + np.float32(unknown[post]) * model.unknown_bits, model.least_everyday[language, end - start]
+        )
+        none = np.float32(model.none_size_bits[language] + model.none_bits[language, end - start] + against - bits[top])
         best, lanes = splat(bits[top]), splat(np.float32(0))
         for block in range(0, width, WIDTH):
             weights = exp2((load(bits, block) - best) / splat(model.temperature))

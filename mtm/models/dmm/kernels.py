@@ -54,8 +54,8 @@ class TopicTables(NamedTuple):
     # By a post's number of tokens:
     odds: np.ndarray  # float32: that a token is the topic's, before its word is seen
     sharpness: np.ndarray  # float32: bits for each unit of cosine
-    none_bits: np.ndarray  # float32: the weight of having no topic
-    least_everyday: np.ndarray  # float32: a floor under the sum of its words' `everyday`
+    none_bits: np.ndarray  # float32, with a row for each language: the weight of having no topic
+    least_everyday: np.ndarray  # float32, likewise: a floor under the sum of its words' `everyday`
 
 
 class _Buffers(NamedTuple):
@@ -99,9 +99,8 @@ def _weigh_topics(posts: Posts, tables: TopicTables, post: int, buffers: _Buffer
     for block in range(0, width, WIDTH):
         store(factors, block, one)
         store(exponents, block, zero)
-    none = at(tables.none_bits, end - start) + max(
-        _everyday(posts, tables, start, end), at(tables.least_everyday, end - start)
-    )
+    cell = at(posts.language, post), np.uint64(end - start)
+    none = tables.none_bits[cell] + max(_everyday(posts, tables, start, end), tables.least_everyday[cell])
     add_at(exponents, 0, tables.totals.shape[1], none)
     add_at(exponents, 0, np.int64(at(posts.topics, post)), -sharpness * at(posts.own_pull, post))
     for token in range(start, end, 4):
@@ -261,7 +260,10 @@ def _sweep_readings(
         spoken[tables.language[posts.words[token]]] -= 1
         first, choices, total = readings.offsets[number], readings.offsets[number + 1] - readings.offsets[number], 0.0
         everyday = _everyday(posts, tables, posts.offsets[post], posts.offsets[post + 1])
-        others, least = everyday - tables.everyday[posts.words[token]], tables.least_everyday[tokens]
+        others, least = (
+            everyday - tables.everyday[posts.words[token]],
+            tables.least_everyday[posts.language[post], tokens],
+        )
         for choice in range(choices):
             word = readings.columns[first + choice]
             prior = readings.values[first + choice] * spoken[tables.language[word]] / tables.rarity[word]

@@ -89,6 +89,8 @@ def _weighed_concepts(clusters: Clusters) -> tuple[np.ndarray, np.ndarray, np.nd
     """A concept weighs more the commoner it is, the fewer clusters it is spread over, and if it is a name."""
     cells, tokens = clusters.concepts.tocoo(), clusters.concepts.sum(axis=0, dtype=np.float64)
     entropy = np.bincount(cells.col, entr(cells.data / tokens[cells.col]), len(tokens))
+    # A word of a small language is in few clusters whatever it means, which would make them all look alike.
+    entropy += _entropy(clusters.posts.sum(axis=1)) - _entropy(clusters.is_used @ clusters.posts.T.astype(np.float64))
     weights = (np.log(cells.shape[0]) - entropy).clip(0) ** _SPREAD_POWER * (1 + _NAME_WEIGHT * clusters.names)
     weights *= tokens / (tokens + _HALF_WEIGHT_TOKENS)
     kept = np.argsort(-tokens, kind="stable")[: min(np.count_nonzero(tokens >= _FEWEST_TOKENS), _MOST_CONCEPTS)]
@@ -97,3 +99,7 @@ def _weighed_concepts(clusters: Clusters) -> tuple[np.ndarray, np.ndarray, np.nd
         weights[kept],
         clusters.is_used[kept].astype(np.float64),
     )
+
+
+def _entropy(counts: np.ndarray) -> np.ndarray:
+    return entr(counts / counts.sum(axis=-1, keepdims=True).clip(1)).sum(axis=-1)

@@ -109,7 +109,7 @@ class Dmm:
         sizes = priors.sizes(fit.last.posts.dense((len(fit.hyper.gamma), topics + 1), np.float64))
         sizes[:, [topic for topic in _absent(state) if not fit.counts[:, topic].any()]] = _NO_POSTS
         directions = directions_of(fit.last.meanings.dense((topics, FEATURES), np.int64))
-        found = sizes[:, :-1], sizes[:, -1], directions, float(_first_topics(state).tightness)
+        found = sizes[:, :-1], sizes[:, -1], directions, _first_topics(state).tightness
         scorer = PostScorer(MOST_POST_TOKENS, priors.background, *found, priors, usual_unknown(fit.vocabulary))
         scorer = replace(scorer, least_cosines=_model(state).least_cosines)
         if len(scorer.least_cosines) == topics:  # then the posts with no topic are on other subjects, and no chatter
@@ -131,13 +131,13 @@ def _file(folder: Location, number: int) -> Location:
 
 def _first_topics(state: State) -> FirstTopics:
     if not state.is_warm:
-        return FirstTopics(Counts(SparseCounts.none()), _USUAL_TIGHTNESS)
+        return FirstTopics(Counts(SparseCounts.none()), np.full(len(state.hyper.gamma), _USUAL_TIGHTNESS))
     return scratch.load(state.work / "first_topics", FirstTopics)
 
 
 def _model(state: State) -> PostModel:
     first = _first_topics(state)
-    model = PostModel(state.words(), state.meanings(), state.hyper, float(first.tightness))
+    model = PostModel(state.words(), state.meanings(), state.hyper, first.tightness)
     seeded = tuple(first.seeded.tolist())
     return model._replace(closed=seeded, least_cosines=tuple(zip(seeded, first.least_cosines.tolist(), strict=True)))
 

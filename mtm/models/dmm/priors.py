@@ -33,12 +33,12 @@ class PostPriors(NamedTuple):
     def beta(self, words: Words, beta: float, topics: int) -> np.ndarray:
         return beta * (self.flat_beta + self.count_beta * words.counts / topics + self.share_beta * frequencies(words))
 
-    def by_length(self, tightness: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The last four fields of `TopicTables`. `tightness` is the mean cosine of posts with their topics."""
+    def by_length(self, tightness: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The last four fields of `TopicTables`. `tightness` is as in `PostModel`."""
         tokens = np.arange(MOST_POST_TOKENS + 1).clip(1)
         topical = (1 - self.background) * np.minimum(self.usual_tokens / tokens, 1) ** self.topical_power
         sharpness = self.sharpness * (tokens / self.usual_tokens) ** self.sharpness_power / np.log(2)
-        bar = sharpness * self.none_share * tightness
+        bar = sharpness * self.none_share * tightness[:, None]
         odds, none_bits = (
             (topical / (1 - topical)).astype(np.float32),
             (bar - tokens * np.log2(1 - topical)).astype(np.float32),

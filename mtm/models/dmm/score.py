@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from mtm.corpus.vocabulary import Encoded
-from mtm.kernels.sparse import owners
+from mtm.kernels.sparse import offsets_of, owners
 from mtm.kernels.vector import aligned_zeros
 from mtm.lexicon.encoder.exact import NORM
 from mtm.models.curated import add_columns
@@ -23,6 +23,8 @@ from mtm.models.protocol import OneTopic, Scores, Traits
 
 PostScores = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # theta, tokens' topics, confidence and no_topic
 _NEVER, _FAR = -1e4, -10  # bits, and a cosine that no words make up for
+_UNKNOWN_SPREAD = 2
+_PASSAGE_TOKENS, _LEAST_PLACED = 20, 0.2  # a long document has no topic unless this share of its passages have one
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,21 @@ class OneTopicScorer(ABC):
                 own[is_long[iterated]] for own in (mixtures.theta, mixtures.confidence)
             )
             topics[np.repeat(is_long, lengths)] = mixtures.topics[np.repeat(is_long, lengths)[in_iterated]]
+            no_topic[is_long] = self._placed_shares(model, encoded.where(is_long)) < _LEAST_PLACED
         counts = theta * lengths[:, None].astype(np.float32)
         return Scores(theta, counts, encoded, chosen, topics, confidence, no_topic, directions)
+
+    def _placed_shares(self, model: Model, documents: Encoded) -> np.ndarray:
+        """Of each one's passages, which are scored as posts."""
+        lengths = np.diff(documents.offsets)
+        passages = -(-lengths // _PASSAGE_TOKENS)
+        document = owners(firsts := offsets_of(passages))
+        starts = (np.arange(len(document)) - firsts[document]) * lengths[document] // passages[document]
+        offsets = np.r_[documents.offsets[document] + starts, documents.offsets[-1]].astype(documents.offsets.dtype)
+        unknown = (documents.unknown / passages)[document].astype(documents.unknown.dtype)
+        cut = documents._replace(offsets=offsets, unknown=unknown)
+        *_, no_topic = self.score_posts(model, cut, cut.words, model.directions(cut))
+        return np.bincount(document, ~no_topic) / passages
 
     def word_weights(self, model: Model, words: np.ndarray) -> np.ndarray:
         """Phi is nearly the same for a word and its translations, so it is no measure of use."""
@@ -95,7 +110,7 @@ class OneTopicScorer(ABC):
 class PostScorer(OneTopicScorer):
     none_sizes: np.ndarray  # float64 (L): the posts that have no topic, plus their prior
     directions: np.ndarray  # float32 (K, features), as `directions_of` gives them
-    tightness: float
+    tightness: np.ndarray  # float64 (L)
     priors: PostPriors
     usual_unknown: list[float]  # by language: the unknown words that a post may have for each known one
     # A new post may be on anything, so its words' bits for having no topic count more than they did in the sampler.
@@ -112,19 +127,21 @@ class PostScorer(OneTopicScorer):
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        parsed: dict[str, Any] = {name: np.array(fields[name]) for name in ("sizes", "none_sizes")}
+        parsed: dict[str, Any] = {name: np.array(fields[name]) for name in ("sizes", "none_sizes", "tightness")}
         parsed |= {"directions": np.array(fields["directions"], np.float32), "priors": PostPriors(**fields["priors"])}
         return cls(**fields | parsed)
 
     def to_json(self) -> dict[str, Any]:
-        arrays = {"sizes": self.sizes, "none_sizes": self.none_sizes, "directions": self.directions.astype(int)}
+        arrays = {"sizes": self.sizes, "none_sizes": self.none_sizes, "tightness": self.tightness}
+        arrays["directions"] = self.directions.astype(int)
         return vars(self) | {name: own.tolist() for name, own in arrays.items()} | {"priors": self.priors._asdict()}
 
     def with_odd_words(self, model: Model, encoded: Encoded) -> Encoded:
-        """In a small or much inflected language, most posts have words that the run never saw."""
+        """In a small or inflected language most posts have words that the run never saw, and a few more say little."""
         usual = np.array(self.usual_unknown)[model.vocabulary.language[encoded.words]]
         expected = np.bincount(owners(encoded.offsets), usual, len(encoded.unknown))
-        return encoded._replace(unknown=(encoded.unknown - expected).clip(0).astype(np.float32))
+        spread = (_UNKNOWN_SPREAD * expected / np.diff(encoded.offsets).clip(1)).clip(1)
+        return encoded._replace(unknown=((encoded.unknown - expected).clip(0) / spread).astype(np.float32))
 
     def score_posts(self, model: Model, encoded: Encoded, words: np.ndarray, directions: np.ndarray) -> PostScores:
         if "fitted" not in model.derived:

@@ -26,13 +26,14 @@ _STARTS_PER_TOPIC, _FEWEST_PER_TOPIC, _MOST_EXTRA, _POSTS_PER_START = 8, 2, 400,
 _K_MEANS_STEPS, _MERGING_STEPS = 5, 4
 _LAST_SHARE = 0.3  # of the sweeps, for after the last merge
 _NONE_SHARE = 0.35  # lower than in the model, so that no subject is lost before it has a topic
+_POOLED_POSTS = 30  # of all languages, that are added to each one's to measure its tightness
 _EDGE, _MOST_EDGE = 0.75, 0.4  # of a seeded topic: a share of its median cosine, and a cosine
 _LEAST_LIKENESS, _MOST_NOVELTY = 0.3, 0.5  # for a cluster to continue an earlier topic
 
 
 class FirstTopics(NamedTuple):
     counts: Counts  # of the sample
-    tightness: float
+    tightness: np.ndarray  # as in `PostModel`
     seeded: np.ndarray = np.arange(0)
     least_cosines: np.ndarray = np.zeros(0)  # of a post with each of those, to be in it
 
@@ -63,7 +64,7 @@ def find_first_topics(warm: WarmUp, anchors: Anchors) -> tuple[FirstTopics, Guid
     start.renumber(numbers := _keeping_numbers(origin), wanted)
     guidance = Guidance.none(wanted)._replace(origin=origin[np.argsort(numbers)], seeded=numbers[anchors.topics])
     # Seeded topics are tighter than free ones, and alone they would make having no topic too likely.
-    tightness = start.tightness if has_free_topics else min(start.tightness, _MOST_EDGE)
+    tightness = start.tightness if has_free_topics else start.tightness.clip(max=_MOST_EDGE)
     return FirstTopics(start.counts(), tightness, guidance.seeded, least_cosines), guidance
 
 
@@ -77,8 +78,11 @@ def _keeping_numbers(origin: np.ndarray) -> np.ndarray:
 class _Start:
     def __init__(self, warm: WarmUp, posts: Shard, anchors: Anchors, seeded: np.ndarray) -> None:
         """`seeded` has the topic in which each post is held, or -1."""
-        self.posts, self.tightness, self._warm, self._anchors, self._seeded = posts, 0.0, warm, anchors, seeded
-        self._model = PostModel(warm.words, warm.meanings, warm.hyper, 0, PostPriors(none_share=_NONE_SHARE))
+        self.posts, self._warm, self._anchors, self._seeded = posts, warm, anchors, seeded
+        self.tightness = np.zeros(len(warm.hyper.gamma))
+        self._model = PostModel(
+            warm.words, warm.meanings, warm.hyper, self.tightness, PostPriors(none_share=_NONE_SHARE)
+        )
         self._model = self._model._replace(closed=tuple(anchors.topics.tolist()))
         self._directions, lengths = self._model.directions(posts)
         blank = np.zeros(posts.documents, np.uint16), np.ones(len(posts.words), bool), posts.words[:0]
@@ -113,7 +117,7 @@ class _Start:
             counts, self._sweeps = self.counts(), self._sweeps + 1
             pull, self.tightness = self._own_pulls(counts.meanings.dense((self._topics, FEATURES), np.int64))
             hyper = self._warm.hyper.with_topics(self._topics)
-            model = self._model._replace(hyper=hyper, tightness=self.tightness if may_have_none else -10)
+            model = self._model._replace(hyper=hyper, tightness=self.tightness - 10 * (not may_have_none))
             posts = self._assignments.posts(self.posts, model)._replace(own_pull=pull)
             sweep_posts(posts, model.tables(counts), derive_seed(self._warm.settings.seed, "warm", self._sweeps))
 
@@ -128,8 +132,11 @@ class _Start:
             least[topic] = min(_EDGE * np.median(cosines[is_in]), _MOST_EDGE, between)
         return least
 
-    def _own_pulls(self, sums: np.ndarray) -> tuple[np.ndarray, float]:
-        """What each post adds to its cosine with its topic, and the mean of the rest. It would stay in a small one."""
+    def _own_pulls(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What each post adds to its cosine with its topic, and the mean of the rest. It would stay in a small one.
+
+        A language with poor vectors has a lower mean of its own, or nearly all its posts would have no topic.
+        """
         placed = np.flatnonzero(self._assignments.topics < self._topics)
         topic, pulls = self._assignments.topics[placed], np.zeros(self.posts.documents, np.float32)
         cosines = (
@@ -138,7 +145,9 @@ class _Start:
         lengths = np.sqrt((sums.astype(np.float64) ** 2).sum(axis=1))[topic] / NORM
         without = (cosines * lengths - 1) / np.sqrt((lengths**2 - 2 * cosines * lengths + 1).clip(0.01))
         pulls[placed] = cosines - (without := without.clip(-1, 1))
-        return pulls, max(float(without.sum() / max(len(placed), 1)), 0)
+        pooled, language = without.sum() / max(len(placed), 1), self.posts.language[placed]
+        total, posts = (np.bincount(language, own, len(self.tightness)) for own in (without, None))
+        return pulls, ((total + _POOLED_POSTS * pooled) / (posts + _POOLED_POSTS)).clip(0, max(pooled, 0))
 
     def _sums(self) -> np.ndarray:
         return sum_by(self._assignments.topics, self._topics, self._directions)

@@ -28,7 +28,7 @@ class PostModel(NamedTuple):
     words: Words
     meanings: Meanings
     hyper: Hyperparameters
-    tightness: float  # the mean cosine of posts with their topics
+    tightness: np.ndarray  # float64 (L): the mean cosine of a language's posts with their topics
     priors: PostPriors = PostPriors()
     closed: tuple[int, ...] = ()  # no post joins or leaves these topics. A seeded one would fill up with others
     least_cosines: tuple[tuple[int, float], ...] = ()  # some topics, and how near a post must be to be drawn into each
@@ -167,7 +167,7 @@ class PostSampler:
         as_background = -np.log(tables.rarity, dtype=np.float64) @ np.bincount(
             self.posts.words, minlength=len(tables.beta)
         )
-        none_bits = tables.none_bits.astype(np.float64) @ np.bincount(tokens, minlength=len(tables.odds))
+        none_bits = tables.none_bits[self.shard.language, tokens].sum(dtype=np.float64)
         posts = np.log(tables.sizes.sum(axis=1, dtype=np.float64) - 1) @ np.bincount(
             self.shard.language, minlength=len(tables.sizes)
         )

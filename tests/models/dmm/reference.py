@@ -32,7 +32,7 @@ class Corpus(NamedTuple):
     words: np.ndarray  # other shards' tokens, by word and topic
     posts: np.ndarray  # other shards' posts, by language and topic, and then those with none
     directions: np.ndarray  # by topic, of any length
-    tightness: float = 1.17  # no real cosine is so high, but the vectors here are so alike
+    tightness: np.ndarray = np.array([1.17, 1.15])  # no real cosine is so high, but the vectors here are so alike
     vectors: np.ndarray = VECTORS
     everyday: np.ndarray = EVERYDAY
 
@@ -94,16 +94,15 @@ def cosine(first, second):
 
 
 def meaning_nats(corpus, words, topic):
-    """Having no topic is the one after the last."""
+    """Having no topic is the one after the last. A post has the language of its first word."""
     if topic == corpus.topics:
-        return sharpness(len(words)) * PRIORS.none_share * corpus.tightness
+        return sharpness(len(words)) * PRIORS.none_share * corpus.tightness[LANGUAGE[words[0]]]
     return sharpness(len(words)) * cosine(corpus.vectors[words].sum(axis=0, dtype=float), corpus.directions[topic])
 
 
-def everyday_nats(corpus, words):
-    return max(
-        np.log(2) * corpus.everyday[words].sum(), -PRIORS.most_discount * meaning_nats(corpus, words, corpus.topics)
-    )
+def everyday_nats(corpus, words, likeliest=None):
+    bar = meaning_nats(corpus, words if likeliest is None else likeliest, corpus.topics)
+    return max(np.log(2) * corpus.everyday[words].sum(), -PRIORS.most_discount * bar)
 
 
 def sizes_of(corpus, shard):
@@ -130,7 +129,8 @@ def joint(corpus, shard, post_topics, topical, chosen, counts_tokens=True):
         probability *= (
             own_sizes[topic] / own_sizes.sum() * math.exp(meaning_nats(corpus, shard.words[start:end], topic))
         )
-        probability *= math.exp(everyday_nats(corpus, words[start:end])) if topic == corpus.topics else 1
+        if topic == corpus.topics:
+            probability *= math.exp(everyday_nats(corpus, words[start:end], shard.words[start:end]))
         own_sizes[topic] += 1
         seen = counts if counts_tokens else counts.copy()
         for token in range(start, end):

@@ -10,6 +10,8 @@ from wordfreq import top_n_list
 
 import mtm
 from mtm.corpus.outsize import PostSizes
+from mtm.models.dmm.priors import MOST_POST_TOKENS
+from mtm.runs.run import Run
 from tests.models.dmm.test_true_topics import corpus, documents, subjects, train
 from tests.realistic import SUBJECT_OF, realistic_posts
 from tests.running import by_id, manifest, rows, succeed
@@ -64,6 +66,14 @@ def test_one_clear_word_is_enough_and_two_subjects_lower_the_confidence(run):
     clear, doubtful, sure = mtm.open_run(run).score(["rain", "rain referee", "rain storm wind"], "en").to_pylist()
     assert clear["status"] == "ok" and clear["top_topic"] == sure["top_topic"]
     assert (doubtful["confidence"] or 0) < 0.5 < sure["confidence"]
+
+
+def test_a_long_document_has_no_topic_only_if_next_to_none_of_it_has(run):
+    idle, [weather] = " ".join(post["text"] for post in chatter(30)), documents("en", 0, 1, (120, 120))
+    texts, model = [idle, weather["text"], f"{idle} {weather['text']}"], Run.open(run).model
+    assert min(model.score(model.analyse(texts, ["en"] * 3)["words"], texts).tokens) > MOST_POST_TOKENS
+    scored = mtm.open_run(run).score(texts, "en")
+    assert scored["status"].to_pylist() == ["no_topic", "ok", "ok"]
 
 
 def test_a_post_in_an_unread_language_gets_no_topic_for_a_word_that_looks_known(run):

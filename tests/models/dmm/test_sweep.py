@@ -58,10 +58,15 @@ CASES = {
     "more topics than a vector has lanes": ([[0, 2]], Corpus.alone(19, 1e-4)._replace(words=SPREAD)),
     "as many topics as a vector has lanes": ([[3, 4]], Corpus.alone(16, 1e-4)._replace(words=SPREAD[:, :16])),
     "other shards' counts": ([[0, 2], [4, 3]], beside_others(SMALL_BETA)),
-    "a post that is longer than usual": ([[0, 1, 2, 5, 3, 4, 6, 0]], beside_others(1e-4)._replace(tightness=1.21)),
+    "a post that is longer than usual": (
+        [[0, 1, 2, 5, 3, 4, 6, 0]],
+        beside_others(1e-4)._replace(tightness=np.array([1.21, 1.19])),
+    ),
     "words that are rare at large, so that the floor holds for some readings": (
         [[1, {0: 0.6, 4: 0.4}], [3, 4]],
-        beside_others(SMALL_BETA)._replace(everyday=np.float32([-14, -1, 0, -7, 0, 0, 0]), tightness=1.2),
+        beside_others(SMALL_BETA)._replace(
+            everyday=np.float32([-14, -1, 0, -7, 0, 0, 0]), tightness=np.array([1.2, 1.18])
+        ),
     ),
     "uncertain readings": ([[1, {0: 0.6, 4: 0.4}], [{3: 0.7, 1: 0.3}, 4]], beside_others(SMALL_BETA)),
 }

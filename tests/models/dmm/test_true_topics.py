@@ -121,6 +121,17 @@ def test_a_small_language_with_no_dictionary_gets_its_own_topic_and_a_tiny_one_i
     assert "no topics: de 4" in (run / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.skipif(not DATA.exists(), reason="needs the shared data")
+def test_no_language_of_many_falls_into_one_topic_or_into_none(tmp_path):
+    succeed("train", "--input", DATA / "subjects/masakhanews.parquet", "--topics", 20, "--output", tmp_path / "run")
+    posts = pq.read_table(tmp_path / "run/doc_topics", columns=["lang", "top_topic"]).to_pandas()
+    shares = posts.fillna({"top_topic": -1}).groupby("lang")["top_topic"].value_counts(normalize=True).unstack()
+    shares = shares.loc[list(manifest(tmp_path / "run")["languages"])]
+    assert shares.drop(columns=-1).max(axis=None) < 1 / 2
+    # Most words of the Xhosa posts are too rare to model.
+    assert shares[-1].drop("xh").max() < 0.6 and shares[-1]["xh"] < 0.8
+
+
 def test_a_small_subject_that_is_like_no_topic_is_forced_into_none(tmp_path):
     run = train(tmp_path, corpus(en=(1000,), es=(500,), fr=(0, 0, 110)), topics=1)
     unplaced = Counter(post["lang"] for post in rows(run, "doc_topics") if post["status"] == "no_topic")
