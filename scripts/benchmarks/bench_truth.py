@@ -91,12 +91,18 @@ def measure(model: str, corpus: str, seed: int, folder: Path) -> dict[str, Any]:
 
 
 def bertopic(python: str, corpus: str, seed: int, folder: Path, *vectors: Path) -> dict[str, Any]:
-    """It finds no languages, so its posts are judged by the corpus's."""
+    """It finds no languages, so its posts are judged by those that mtm gives them."""
     file, topics, _ = EVERY[corpus]
     peer = Path(__file__).with_name("bertopic_peer.py"), Config().translations.encoder, file, topics, seed
     subprocess.run([python, *map(str, (*peer, folder / "top.npy", *vectors))], check=True)
-    posts = zip(np.load(folder / "top.npy"), pq.read_table(file).to_pylist(), strict=True)
-    judged = [(top, post["lang"] or "", post["labels"][0]) for top, post in posts if post["labels"]]
+    return judge_peer(file, np.load(folder / "top.npy"))
+
+
+def judge_peer(file: Path, topics: np.ndarray) -> dict[str, Any]:
+    with trained({"inputs": [str(file)], "topics": 2}) as run:
+        langs = dict(zip(*run.table("doc_topics", ["id", "lang"]).to_pydict().values(), strict=True))
+    posts = zip(topics, pq.read_table(file).to_pylist(), strict=True)
+    judged = [(top, langs[post["id"]] or "", post["labels"][0]) for top, post in posts if post["labels"]]
     return TRUTH["judge"](*zip(*judged, strict=True))
 
 
