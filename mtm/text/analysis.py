@@ -152,16 +152,26 @@ def scanned_batch(
 
 
 def not_modelling(
-    analysis: pa.RecordBatch, stems: Mapping[str, Collection[str]], posts: np.ndarray | None = None
+    analysis: pa.RecordBatch,
+    stems: Mapping[str, Collection[str]],
+    posts: np.ndarray | None = None,
+    spans: Sequence[tuple[int, int, int]] = (),
 ) -> pa.RecordBatch:
-    """The analysis with these stems of each language as stop words, and all words of the `posts` of that mask too."""
-    if not stems and (posts is None or not posts.any()):
+    """The analysis with these stems of each language as stop words, and all words of the `posts` of that mask too.
+
+    So are those in the `spans`, which are a post, a start and an end.
+    """
+    if not stems and not spans and (posts is None or not posts.any()):
         return analysis
     words = analysis["words"].flatten()
     modelled = words.field("modelled").to_numpy(zero_copy_only=False).copy()
     offsets = analysis["words"].offsets.to_numpy()
     if posts is not None:
         modelled &= ~np.repeat(posts, np.diff(offsets))
+    starts, ends = (words.field(name).to_numpy() for name in ("start", "end"))
+    for post, start, end in spans:
+        inside = slice(*offsets[post : post + 2] - offsets[0])
+        modelled[inside] &= (ends[inside] <= start) | (starts[inside] >= end)
     for lang, own in stems.items():
         places = np.flatnonzero(pc.equal(words.field("lang"), lang))
         modelled[places[np.asarray(pc.is_in(words.field("stem").take(places), pa.array(list(own))))]] = False

@@ -28,6 +28,7 @@ from mtm.text.language.identifier import Identifier
 from mtm.text.language.serbo_croatian import UNDECIDED
 from mtm.text.notices import Notices
 from mtm.text.profile import LanguageProfile, needs_counts
+from mtm.text.sensitive.contacts import details_in_words
 from mtm.text.words.frequencies import LISTED_LANGUAGES
 from mtm.text.words.lexicon import LONGEST_WORD, Entry, Lexicon
 from mtm.text.words.normal import fold
@@ -95,8 +96,13 @@ class Analyzer:
         [lang] = self.settle([text], [lang], self.identify([text], [lang]))
         analysis, found = self._columns(text, lang, tags).analysis(), self.profile.function_words
         [is_notice] = self._notices.among([text])
+        spans = self._contact_details([text])
         words = [
-            word._replace(modelled=False) if is_notice or word.stem in found.get(word.lang, ()) else word
+            word._replace(modelled=False)
+            if is_notice
+            or word.stem in found.get(word.lang, ())
+            or any(start < word.end and word.start < end for _, start, end in spans)
+            else word
             for word in analysis.words
         ]
         return analysis._replace(words=words)
@@ -122,7 +128,9 @@ class Analyzer:
             done += len(rows)
         sources[singly_rows] = done + np.arange(len(singly_rows))
         analysis = pa.concat_batches([*batches, singly.finish()]).take(sources)
-        return not_modelling(analysis, self.profile.function_words, self._notices.among(texts))
+        return not_modelling(
+            analysis, self.profile.function_words, self._notices.among(texts), self._contact_details(texts)
+        )
 
     def entry_stems(self, entry: str, lang: str) -> tuple[str, ...]:
         """The modelled stems of one side of a dictionary entry."""
@@ -151,6 +159,9 @@ class Analyzer:
     def in_own_script(self, spelling: str, lang: str) -> str:
         """A word as it is usually written, if it was typed in Latin letters and its language has others."""
         return self._lexicon.in_own_script(spelling, lang)
+
+    def _contact_details(self, texts: Sequence[str]) -> list[tuple[int, int, int]]:
+        return list(details_in_words(texts)) if self.profile.rules.contact_details else []
 
     def _decided(self, guess: str | None) -> str | None:
         return self.profile.serbo_croatian if guess == UNDECIDED else guess

@@ -38,6 +38,8 @@ class Rules:
     chat_spellings: bool = False
     """A word has one stem with any of the Ethiopic letters that sound alike, with or without the marks of Yoruba, Igbo
     and Hausa, and abbreviated or doubled in Indonesian and Malay."""
+    contact_details: bool = False
+    """The pieces of a spaced IBAN, of a spelled-out address or of a handle such as `ig: ana_7` are not modelled."""
     romanised: tuple[str, ...] = ()
     """The languages that are read in Latin letters too, each by its file in `words/romanised/`."""
     romanised_acronyms: tuple[str, ...] = ()
@@ -69,6 +71,7 @@ RULES[4] = replace(
     handles_before_text=True,
     zawgyi=True,
     chat_spellings=True,
+    contact_details=True,
     romanised_acronyms=("AAP", "AK", "AP", "EC", "FIR", "ISI", "ISS", "PR"),
     added_function_words=("more_function_words", "further_function_words"),
     added_fillers=("more_fillers", "further_fillers"),

@@ -4,6 +4,9 @@ import time
 
 import pytest
 
+from mtm.config import Config
+from mtm.text.analyzer import Analyzer
+from mtm.text.profile import LanguageProfile
 from mtm.text.sensitive.contacts import mask_contacts
 from mtm.text.sensitive.words import SLUR, mask_for_word
 
@@ -30,7 +33,7 @@ ORDINARY = """2024|1,250,000|1.250.000|1 250 000|146 745 098|189.640.657|12,34,5
 +12.5%|+1 000 000|+1500000|-1234567|1234567|46754778|123456789|1700000123|192.168.10.254|ISBN 978-3-16-148410-0
 1 2 3 4 5 6 7 8 9 10|4 8 15 16 23 42|10-12-14-16-18|6-4 3-6 7-6 6-2|covid19|MH17|A320|v10.2.3|r/science|amig@s|@5pm
 @ home|10 @ $5|https://example.org/news/2025550143|https://example.org/0123456789|1234567890123456789|۱۴۰۲/۰۱/۱۵
-100 200 300 400|24 36 51 52 56|48 50 52 54"""
+100 200 300 400|24 36 51 52 56|48 50 52 54|650125000"""
 
 
 def each(table):
@@ -60,6 +63,9 @@ def test_numbers_prices_and_dates_are_left_alone(frame):
         ("cuenta nº 123456789012", "cuenta nº [account]"),
         ("call 2012-2013 the worst", "call 2012-2013 the worst"),
         ("0789602019-078969502/3331234567", "[phone]-[phone]/[phone]"),
+        ("202-555-0143/202-555-0144", "[phone]/[phone]"),
+        ("Tel 612 345 678/612 345 679", "Tel [phone]/[phone]"),
+        ("dial 1800811700, il mio numero è 393980031", "dial [phone], il mio numero è [phone]"),
         ("BE68 5390 0754 7034 THIS WEEK", "[account] THIS WEEK"),
         ("IBAN:DE89370400440532013000 50 €", "IBAN:[account] 50 €"),
         ("+34 612 345 678 50 €", "[phone] 50 €"),
@@ -90,6 +96,18 @@ def test_words_that_are_contact_details():
     masks |= {"@ana": "[handle]", "1boatslrhtknngkdxeeobr76b53lettpyt": "[account]"}
     masks |= dict.fromkeys(["covid19", "euro2024", "mh370", "boston20130415", "r/science", "new york", "24h"])
     assert {word: mask_for_word(word, "en") for word in masks} == masks
+
+
+@pytest.mark.parametrize(
+    "detail",
+    ["GB29 NWBK 6016 1331 9268 19", "zorba [at] mailquux.org", "zorba at gmail dot com", "snap: maria.lopez92"],
+)
+def test_no_piece_of_a_contact_detail_is_modelled(detail):
+    analyzer = Analyzer(Config().text, Config().language, LanguageProfile(("en",), True))
+    text = f"Orphans {detail} appeal"
+    [batch] = analyzer.analyse_batch(["", text], ["en", "en"])["words"][1:].to_pylist()
+    for words in (batch, [word._asdict() for word in analyzer.analyse(text, "en").words]):
+        assert {word["spelling"] for word in words if word["modelled"]} - {"snap"} == {"orphans", "appeal"}
 
 
 def test_a_slur_is_one_in_its_own_language():

@@ -1,8 +1,11 @@
 """Masking the phone numbers, e-mail addresses, accounts and handles in a text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 
 from mtm.text.sensitive.numbers import Found, find_numbers
@@ -17,6 +20,7 @@ _LOCAL, _LABEL = rf"[[\w.+%'-]--{UNSPACED}]", rf"[[\w-]--{UNSPACED}]{{1,63}}+"
 _DOT = r"(?:\.|\ ?[\[({](?:dot|punto|ponto|point|\.)[\])}]\ ?)"
 _AT = r"\ ?[\[({](?:at|arroba|@)[\])}]\ ?"
 _MAILERS = "gmail|hotmail|yahoo|outlook|icloud|proton(?:mail)?|gmx|yandex"
+_APPS = "ig|insta|instagram|snap|snapchat|telegram|skype|kik|discord|twitter|tiktok|line|wechat|vx"
 _EMAIL = regex.compile(
     rf"""(?i)(?<!{_LOCAL}|[@＠])'?\K{_LOCAL}{{1,64}}+(?<=\w)(?:
         (?:[@＠]|%40|{_AT}){_LABEL}(?:{_DOT}{_LABEL}){{1,5}}
@@ -33,14 +37,28 @@ _PROFILE = regex.compile(
         |(?:t|m|wa|fb|line|paypal|telegram)\.me|(?:linkedin|youtube|reddit|snapchat)\.com/(?:in|c|u|user|add)
         |bsky\.app/profile|cash\.app)/(?:\#!/)?
         (?!(?:p|i|reel|watch|hashtag|search|events|photo|share)\b)\K(?:profile\.php\?id=)?[a-z0-9_.@$%+-]++
-    |(?:\b(?:ig|insta|instagram|snap|snapchat|telegram|skype|kik|discord|twitter|tiktok|line|wechat|vx)|微信号?)
+    |(?:\b(?:\L<apps>)|微信号?)
         (?:\ id)?\ ?[:：]\ ?\K(?=[a-z][a-z.]{0,30}[0-9_])[a-z0-9_.\#-]{4,40}(?<!\.)""",
     _FLAGS,
+    apps=_APPS.split("|"),
 )
 # Quick first tests, which most posts fail.
 _MAY_HAVE_EMAIL = re.compile(rf"\S[@＠]|%40|[\[({{][aA]|@ ?(?i:{_MAILERS})| at (?i:{_MAILERS})")
 _MAY_HAVE_HANDLE = re.compile(r"[@＠<\[]|u/|np(?:ub|rofile)1")
 _MAY_HAVE_PROFILE = re.compile(r"\.(?i:com|net|me|app)/|[:：] ?[A-Za-z][A-Za-z.]{0,30}[0-9_]")
+
+# The details that a post writes as several words, or as an ordinary one. This is for Arrow's engine.
+_MAY_BE_IN_WORDS = (
+    rf"(?i)[a-z]{{2}}\d\d[ .-][a-z0-9]{{4}}[ .-]\d|[\[({{](?:at|arroba|@)[\])}}]|(?: at |@ | @)(?:{_MAILERS})"
+    rf"|(?:{_APPS}|微信号?)(?: id)? ?[:：] ?[a-z][a-z.]*[0-9_]"
+)
+
+
+def details_in_words(texts: Sequence[str]) -> Iterator[tuple[int, int, int]]:
+    """Each one's text, start and end. The settings say what becomes of an `@handle`."""
+    may_have = pc.match_substring_regex(pa.array(texts, pa.string()), _MAY_BE_IN_WORDS).fill_null(False)
+    for row in np.flatnonzero(may_have).tolist():
+        yield from ((row, start, end) for start, end, _ in contact_masks(texts[row]) if texts[row][start] not in "@＠")
 
 
 def mask_contacts(text: str) -> str:

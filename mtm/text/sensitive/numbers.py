@@ -45,7 +45,9 @@ _ORDINARY = regex.compile(
     regex.VERBOSE,
 )
 _RUN = regex.compile(
-    r"(?:\((?=\+?[0-9 ]{1,7}\)))?(?:\+\ {0,2})?[0-9]++(?:(?:\ ?[./-]\ ?|\ ?\(|\)[ .-]?|\ {1,2})[0-9]++)*+"
+    r"(?:\((?=\+?[0-9 ]{1,7}\)))?(?:\+\ {0,2})?[0-9]++"
+    r"(?:(?!(?<=[0-9]{3}[ -][0-9]{3,4})\ ?/)"  # a slash after a grouped number begins another
+    r"(?:\ ?[./-]\ ?|\ ?\(|\)[ .-]?|\ {1,2})[0-9]++)*+"
 )
 _GROUP = regex.compile(r"(?:[^ /-]|(?<![0-9]{7})[/-](?![0-9]{9}))+")
 _AND = regex.compile(r"(?:[ ,;/|&-]|\b(?:or|and|[yoeu]|ou|et)\b){1,6}")
@@ -53,7 +55,7 @@ _THOUSANDS = r"[1-9][0-9]{0,2}(?:(?:\.[0-9]{3})+|(?:\ [0-9]{3})+)"
 _AMOUNT = rf"(?:{_THOUSANDS}|[1-9][0-9]{{0,3}}|[1-9][0-9]*00)"
 _QUANTITY = regex.compile(
     rf"""(?![5-9][0-9]{{2}}\ [0-9]{{3}}\ (?!000)[0-9]{{3}}$){_THOUSANDS}   # but so Spain and Poland write phones
-    |[0-9]{1, 6}000|[0-9]+0000|(?![0-9]{{3}}\ [0-9]{{3}}-[0-9]{{4}}$){_AMOUNT}\ ?[/-]\ ?{_AMOUNT}
+    |[0-9]{{1,6}}000|[0-9]+0000|(?![0-9]{{3}}\ [0-9]{{3}}-[0-9]{{4}}$){_AMOUNT}\ ?[/-]\ ?{_AMOUNT}
     |{_YEAR}(?:[ /-]+{_YEAR})+|{_CLOCK}\ ?-\ ?{_CLOCK}
     |\+?(?:{_THOUSANDS}|[0-9]+)\.[0-9]{{1,2}}|\+?(?:0|[1-9][0-9]{{0,2}})\.[0-9]+|\+[0-9 .]+000
     |[0-9]{{1,3}}\.[0-9]+(?:[ /-]+[0-9]{{1,3}}\.[0-9]+)+|[1-9][0-9]{{0,2}}(?:\.[0-9]{{1,3}}){{3}}""",
@@ -62,13 +64,13 @@ _QUANTITY = regex.compile(
 _CURRENCIES = r"usd|eur|euros?|gbp|php|inr|rs|rp|idr|bs|mxn|cop|brl|chf|dollars?|d[oó]lares|pesos|reais|руб\w{0,3}"
 _PRICE_BEFORE = regex.compile(rf"(?i)(?<=(?:(?<![0-9]\ ?)\p{{Sc}}|\b(?<![0-9]\ )(?:{_CURRENCIES})\.?)\ ?)")
 _PRICE_AFTER = regex.compile(rf"(?i)(?:,[0-9]{{1,2}})?\ ?(?:(?:\p{{Sc}}|(?:{_CURRENCIES})\b)(?!\ ?[0-9])|[%元円원])")
-_BETWEEN = r"(?:[\s.:#=°º№-]|\b(?:me|us|at|on|al|au|n[oºr]?|number|is|n[uú]mero)\b|[号号码是为]){0,10}"
+_BETWEEN = r"(?:[\s.:#=°º№-]|\b(?:me|us|at|on|al|au|n[oºr]?|number|is|es|è|é|n[uú]mero)\b|[号号码是为]){0,10}"
 _CUES = {
     ACCOUNT: r"\b(?:acc(?:oun)?t|acc|a/c|iban|sort\ code|routing|card|cuenta|cta|clabe|cbu|tarjeta|conta|cartão|pix"
     r"|compte|rib|conto|konto\w{0,6}|kto|rekening|rek|сч[её]т|карт[аыу]|حساب|کارت)|账号|帳號|账户|卡号|口座|계좌",
-    PHONE: r"\b(?:t[eé]l[eé]?[fp]\w{0,6}|t[eé]l|tlf|tfno|phone|cell?|celular|mobile?|m[oó]vil|fax|hotlines?|call|text"
-    r"|sms|contact|llam[ae]\w{0,3}|ligue|appelez|chiama\w{0,2}|whats?app|wa|viber|qq|тел\w{0,5}|звоните|هاتف|تلفن|تماس)"
-    r"|电话|電話|手机|微信|전화|โทร|[☎📞📱📲]\ufe0f?",
+    PHONE: r"\b(?:t[eé]l[eé]?[fp]\w{0,6}|t[eé]l|tlf|tfno|phone|cell?|celular|mobile?|m[oó]vil|fax|hotlines?|call|dial"
+    r"|text|sms|contact|llam[ae]\w{0,3}|ligue|appelez|chiama\w{0,2}|whats?app|wa|viber|qq|тел\w{0,5}|звоните"
+    r"|هاتف|تلفن|تماس|(?:mio|mi|meu|my)\ n[uú]m(?:ero|ber))|电话|電話|手机|微信|전화|โทร|[☎📞📱📲]\ufe0f?",
 }
 _AFTER_A_CUE = {kind: regex.compile(rf"(?i)(?<=(?:{cues}){_BETWEEN})") for kind, cues in _CUES.items()}
 _IN_A_LINK = regex.compile(r"(?<=(?:://|www\.|\.[a-z]{2,3}/)[!-~]{0,300})")
