@@ -15,13 +15,13 @@ from mtm.history.drops import drop_guards
 from mtm.history.inheritance import PreviousTopics
 from mtm.history.matching import Matched, Matching, are_present
 from mtm.history.profiles import NightWords
-from mtm.history.register import TOPIC, Register, shown_keys, with_labels
+from mtm.history.register import TOPIC, Register, dropped_profiles, ended_keys, shown_keys, with_labels
 from mtm.history.word_rates import Yardstick, with_night
 from mtm.models.chain import Chain
 from mtm.models.curated import without_steps
 from mtm.models.fitted import Model
 from mtm.models.priors.pseudo_counts import NEW
-from mtm.read.user_tables.edits import Edits, named_keys, split_keys
+from mtm.read.user_tables.edits import Edits, named_keys
 from mtm.read.user_tables.labels import Labels
 
 
@@ -65,7 +65,7 @@ def recall(job: Job, corpus: Corpus, labels: Labels) -> Recalled:
     topics, edited = register.of_kind(TOPIC), named_keys(edits)
     present = [own for own, is_present in zip(topics, are_present(topics, tonight), strict=True) if is_present]
     back = [own for own in present if not own.numbers and (own.is_absent or own.label or own.key in edited)]
-    back = [own for own in back if own.key not in split_keys(edits)]
+    back = [own for own in back if own.key not in ended_keys(edits)]
     keys = [key for _, key in sorted((number, own.key) for own in topics for number in own.numbers)]
     goes_on = np.isin(keys, [own.key for own in present])
     previous = PreviousTopics.of(words, counts, corpus.vocabulary).only(goes_on)
@@ -80,7 +80,7 @@ def matching_of(job: Job, corpus: Corpus, merged: np.ndarray, register: Register
     previous, words = job.previous, NightWords(corpus.vocabulary, merged)
     ancestry, edits = (f"{previous.identity} {previous.generation}", previous.edits) if previous else ("", {})
     return Matching(
-        Yardstick(register.words, words),
+        Yardstick(register.words, words, dropped_profiles(register.subjects, edits)),
         corpus.lexicon.meanings,
         job.night,
         _median_hour(corpus.posts.hours),

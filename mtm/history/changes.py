@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from mtm.history.register import TOPIC, Subject
 from mtm.history.volume import ALL
-from mtm.history.word_rates import Yardstick
+from mtm.history.word_rates import FEWEST_POSTS, WORD_RATIO, Yardstick, exceeds
 
 CHANGES = pa.schema(
     [
@@ -28,9 +28,7 @@ CHANGES = pa.schema(
     ]
 )
 ORDER = ("new", "returned", "rising", "new_language", "falling")
-_FEWEST_POSTS = 10
-_POST_RATIO, _WORD_RATIO, _LANGUAGE_RATIO = 2, 1.5, 5
-_DEVIATIONS = 4.5
+_POST_RATIO, _LANGUAGE_RATIO = 2, 5
 _LEAST_NOVELTY = 0.3
 _STRANGERS_SHARE = 0.1  # of a subject's posts: a language with less had not taken it up
 _KNOWN_LANGUAGE = 0.1  # a past night's posts in a language, as a share of tonight's, for its shares to be known
@@ -122,23 +120,19 @@ def _scale(measures: Sequence[_Measured], words: _Words, topics: list[int]) -> f
     return max(float(np.median([1, by_posts, np.median(words.now[going_on] / words.usual[going_on])])), 1e-3)
 
 
-def _exceeds(more: float, less: float, ratio: float) -> bool:
-    """By this ratio, and by more than chance."""
-    return bool(more >= ratio * less and more - less >= _DEVIATIONS * np.sqrt(more + less) and more >= _FEWEST_POSTS)
-
-
 def _judge(own: Shown, measured: _Measured, scale: float, novelty: float, now: float, usual: float) -> str | None:
-    is_novel, has_posts = novelty >= _LEAST_NOVELTY, measured.posts.sum() >= _FEWEST_POSTS
-    words_rose = is_novel or _exceeds(now, usual * scale, _WORD_RATIO)
+    is_novel, has_posts = novelty >= _LEAST_NOVELTY, measured.posts.sum() >= FEWEST_POSTS
+    words_rose = is_novel or exceeds(now, usual * scale, WORD_RATIO)
     if own.status == "new":
         return "new" if is_novel and has_posts else None
     if own.status == "returned":
-        return "returned" if has_posts and (words_rose or all(part.was_absent for part in own.parts)) else None
+        was_away = all(part.was_absent for part in own.parts)
+        return "returned" if has_posts and (was_away or is_novel or exceeds(now, usual * scale, _POST_RATIO)) else None
     posts, expected = measured.posts[~np.isnan(measured.expected)].sum(), np.nansum(measured.expected) * scale
-    if own.status == "continued" and words_rose and _exceeds(posts, expected, _POST_RATIO):
+    if own.status == "continued" and words_rose and exceeds(posts, expected, _POST_RATIO):
         return "rising"
-    words_fell = _exceeds(usual * scale, now, _WORD_RATIO)
-    return "falling" if words_fell and _exceeds(expected, posts, _POST_RATIO) else None
+    words_fell = exceeds(usual * scale, now, WORD_RATIO) and any(part.numbers or part.is_absent for part in own.parts)
+    return "falling" if words_fell and exceeds(expected, posts, _POST_RATIO) else None
 
 
 def _new_languages(
@@ -146,7 +140,7 @@ def _new_languages(
 ) -> Iterator[dict[str, Any]]:
     """Those that had next to no part in the subject. A language that is new to the runs has taken up nothing."""
     for lang, posts, expected in zip(languages, measured.posts, measured.expected, strict=True):
-        if expected < _STRANGERS_SHARE * np.nansum(measured.expected) and _exceeds(posts, expected, _LANGUAGE_RATIO):
+        if expected < _STRANGERS_SHARE * np.nansum(measured.expected) and exceeds(posts, expected, _LANGUAGE_RATIO):
             profiles = [part.last for part in own.parts if part.numbers]
             if yardstick.novelty(profiles, lang).max() >= _LEAST_NOVELTY:
                 yield {"change": "new_language", "lang": lang, "posts": int(posts), "expected": round(expected, 1)}

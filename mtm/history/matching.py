@@ -10,16 +10,17 @@ from scipy.sparse import csr_array
 
 from mtm.history.likeness import Pairs, likeness, turnover
 from mtm.history.profiles import NightWords, Profile
-from mtm.history.register import Subject, forgotten, outdated, shown_keys
-from mtm.history.word_rates import Yardstick
+from mtm.history.register import Subject, ended_keys, forgotten, outdated, shown_keys
+from mtm.history.word_rates import WORD_RATIO, Yardstick, exceeds
 from mtm.lexicon.meanings import Meanings
-from mtm.read.user_tables.edits import Edits, named_keys, split_keys
+from mtm.read.user_tables.edits import Edits, named_keys
 
 _LEAST_PRESENCE = 0.2
 # Shares of continuity.min_similarity: the likeness that the anchor always needs, and that either profile needs besides.
 _TO_ANCHOR, _TO_EITHER = 0.65, 0.75
 _SHARED_WORDS = 0.35  # the same for the cosine of the anchor's words alone
 _MOST_TURNOVER = 0.5
+_SAME_NIGHT = 12  # hours
 _EDITED_BONUS, _CONTINUED_BONUS, _STARTED_BONUS, _AGE_BONUS, _OLD_NIGHTS = 0.15, 0.05, 0.05, 0.05, 5
 
 
@@ -60,7 +61,7 @@ class Matching:
         """Some of those `found` have a `fixed` key, and some were `started` from a subject's words."""
         edited = named_keys(self.edits)
         too_old = outdated(subjects, self.hour, edited)
-        ended = split_keys(self.edits) | too_old
+        ended = ended_keys(self.edits) | too_old
         pairs, nearest, nearest_found = self._candidates(subjects, found, edited, started)
         shown, keys = shown_keys(subjects, self.edits), dict(fixed)
         numbers: dict[str, list[int]] = {key: [number] for number, key in fixed.items()}
@@ -70,12 +71,13 @@ class Matching:
                 keys[number], similarity[key] = key, similarity.get(key, cosine)
                 numbers.setdefault(key, []).append(number)
         after = []
-        for subject, is_present, best in zip(subjects, are_present(subjects, self.words), nearest_found, strict=True):
+        for subject, is_absent, best in zip(subjects, self._are_absent(subjects), nearest_found, strict=True):
             own = numbers.get(subject.key, [])
+            hour = subject.last_hour if self._precedes(subject) else self.hour
             status = "dormant" if not own else "continued" if subject.numbers else "returned"
-            seen = subject._replace(last=found[own[0]], last_night=self.night, last_hour=self.hour) if own else subject
+            seen = subject._replace(last=found[own[0]], last_night=self.night, last_hour=hour) if own else subject
             seen = seen._replace(numbers=own, status=status, similarity=similarity.get(subject.key, best))
-            after.append(seen._replace(is_absent=not (own or is_present), was_absent=subject.is_absent))
+            after.append(seen._replace(is_absent=is_absent and not own, was_absent=subject.is_absent))
         for number, profile in enumerate(found):
             if number not in keys:
                 keys[number] = new_key(kind, self.ancestry, number, profile.stems)
@@ -84,6 +86,22 @@ class Matching:
         gone = forgotten(after, self.night, edited) | too_old
         kept, retired = ([own for own in after if (own.key in gone) == is_gone] for is_gone in (False, True))
         return Matched([keys[number] for number in range(len(found))], kept, retired)
+
+    def _precedes(self, subject: Subject) -> bool:
+        """Whether this night is run late, after one that had the subject."""
+        return self.hour is not None and subject.last_hour is not None and self.hour < subject.last_hour - _SAME_NIGHT
+
+    def _are_absent(self, subjects: Sequence[Subject]) -> list[bool]:
+        """Each one's words are missing, or fell and have not risen since. Other subjects may use many of them."""
+        uses = zip(*self.yardstick.uses([own.anchor for own in subjects]), strict=True)
+        return [
+            own.is_absent
+            if self._precedes(own)
+            else not is_present
+            or exceeds(usual, now, WORD_RATIO)
+            or (own.is_absent and not exceeds(now, usual, WORD_RATIO))
+            for own, is_present, (now, usual) in zip(subjects, are_present(subjects, self.words), uses, strict=True)
+        ]
 
     def _candidates(
         self, subjects: list[Subject], found: Sequence[Profile], edited: Collection[str], started: Mapping[int, str]

@@ -1,6 +1,6 @@
 """The register: every topic and story that has had a key, and as much of the past nights as the next one needs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from mtm.history.profiles import PROFILE, Profile
 from mtm.history.volume import CELLS, NIGHTS
 from mtm.history.word_rates import WORD_RATES
-from mtm.read.user_tables.edits import Edit, Edits, named_keys, root_of
+from mtm.read.user_tables.edits import Edit, Edits, named_keys, root_of, split_keys
 from mtm.read.user_tables.labels import Labels, relabelled
 from mtm.storage import Location
 from mtm.storage.tables import file_writer
@@ -128,6 +128,17 @@ def shown_keys(subjects: Iterable[Subject], edits: Edits) -> dict[str, str | Non
     for key, root in roots.items():
         shown[key] = None if edits.get(root, Edit()).drop else root if root in roots else firsts[root]
     return shown
+
+
+def dropped_profiles(subjects: Sequence[Subject], edits: Edits) -> list[Profile]:
+    shown = shown_keys(subjects, edits)
+    return [own.anchor for own in subjects if shown.get(own.key, own.key) is None]
+
+
+def ended_keys(edits: Edits) -> set[str]:
+    """Those that were split, or merged into one that was."""
+    split = split_keys(edits)
+    return {key for key in edits if root_of(key, edits) in split} | split
 
 
 def outdated(subjects: list[Subject], hour: int | None, edited: set[str]) -> set[str]:

@@ -1,7 +1,7 @@
 """`history/`: the posts of every key on each day, over all the runs that led to this one. None is counted twice."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,8 @@ NIGHTS = pa.schema([*_OWNER, ("posts", pa.int64())])
 ALL = "all"
 _HOUR = 3_600_000_000
 _MOST_HOURS = 24 * 62  # a night that has more is counted by the day
-_NIGHTS_BY_HOUR, PAST_NIGHTS = 3, 14
+_NIGHTS_BY_HOUR, _NIGHTS_BY_SPAN, PAST_NIGHTS = 3, 45, 14
+_SPAN = "span"  # the kind of a cell that says from when to when a day was counted
 
 
 class Counted(NamedTuple):
@@ -58,7 +59,7 @@ class Counted(NamedTuple):
 
 class Volume(NamedTuple):
     history: pa.Table
-    hours: pa.Table  # CELLS of the days that the last few nights had
+    hours: pa.Table  # CELLS of the days that the last few nights had, and the spans of many more
     nights: pa.Table
 
     @classmethod
@@ -75,7 +76,11 @@ class Volume(NamedTuple):
             keys = pc.if_else(place.is_valid(), pa.array(moved.values(), pa.string()).take(place), table["key"])
             return _with(table, key=keys).filter(pc.field("key").is_valid())
 
-        history, hours, nights = map(rekey, self)
+        gone = self.nights.filter(pc.field("key").isin(pa.array([key for key in moved if not moved[key]], pa.string())))
+        totals = self.nights.filter(pc.field("kind") == ALL).drop_columns("posts")
+        less = totals.join(gone.select(["night", "lang", "posts"]), ["night", "lang"], join_type="inner")
+        less = _with(less, posts=pc.negate(less["posts"])).select(NIGHTS.names)
+        history, hours, nights = map(rekey, self._replace(nights=pa.concat_tables([self.nights, less])))
         by = [name for name in HISTORY.names if name != "posts"]
         return Volume(_sums(history, by), _added(hours), _sums(nights, NIGHTS.names[:-1]))
 
@@ -86,10 +91,11 @@ class Volume(NamedTuple):
         dated, undated = counted.cells.filter(is_dated), counted.cells.filter(~is_dated)
         days = _days(dated).unique()
         was_tonight = pc.is_in(_period_hours(self.history), days)
-        by_hour = pc.is_in(_days(self.hours), days)
+        spans, known = (self.hours.filter(own) for own in (pc.field("kind") == _SPAN, pc.field("kind") != _SPAN))
+        by_hour = pc.is_in(_days(known), days)
 
-        hours, rows = self.hours.filter(by_hour), self.history.filter(was_tonight)
-        whole_days = _as_cells(rows.filter(pc.invert(pc.is_in(_period_hours(rows), _days(hours).unique()))))
+        hours, rows = known.filter(by_hour), self.history.filter(was_tonight)
+        whole_days = _as_cells(rows.filter(pc.invert(pc.is_in(_period_hours(rows), _days(hours).unique()))), spans)
         coarse = days if counted.is_by_day else whole_days["hour"].unique()
         earlier, dated = (
             _with(own, hour=pc.if_else(pc.is_in(_days(own), coarse), _days(own), own["hour"]))
@@ -100,12 +106,14 @@ class Volume(NamedTuple):
         others = self.history.filter(pc.invert(was_tonight)).filter(~same | pc.field("period").is_valid())
         history = pa.concat_tables([others, _as_history(cells), _as_history(undated)])
         fine = cells.filter(pc.invert(pc.is_in(_days(cells), coarse)))
-        hours = pa.concat_tables([self.hours.filter(pc.invert(by_hour)), fine])
+        hours = pa.concat_tables([known.filter(pc.invert(by_hour)), fine])
         recent = _days(hours.filter(pc.field("night") > night - _NIGHTS_BY_HOUR)).unique()
+        spans = spans.filter(~pc.field("hour").isin(days) & (pc.field("night") > night - _NIGHTS_BY_SPAN))
+        hours = pa.concat_tables([hours.filter(pc.is_in(_days(hours), recent)), spans, _day_spans(cells, night)])
         past = self.nights.filter(~same & (pc.field("night") >= night - PAST_NIGHTS))
         return Volume(
             _in_order(history, ["kind", "key", "period", "night", "lang"]),
-            _in_order(hours.filter(pc.is_in(_days(hours), recent)), CELLS.names[:5]),
+            _in_order(hours, CELLS.names[:5]),
             _in_order(pa.concat_tables([past, _as_night(counted.cells, digest)]), NIGHTS.names[:-1]),
         )
 
@@ -114,20 +122,35 @@ class Volume(NamedTuple):
 
 
 def _without_overlap(earlier: pa.Table, tonight: pa.Table) -> pa.Table:
-    """Both counts of an hour stand if their posts are apart in time. Otherwise the fuller does, or else tonight's."""
-    before, now = _spans(earlier), _spans(tonight)
-    stale, seen = list[int](), list[int]()
-    for hour in before.keys() & now.keys():
-        (posts, first, last), (own_posts, own_first, own_last) = before[hour], now[hour]
+    """Both counts of a language's hour stand if their posts are apart in time. Otherwise the fuller does, or tonight's.
+
+    An hour of the very same posts is counted anew, since their languages may have been identified differently.
+    """
+    before, now = _spans(earlier, ["hour"]), _spans(tonight, ["hour"])
+    repeated = [hour for (hour,), span in before.items() if now.get((hour,)) == span and span[1] < span[2]]
+    earlier, by = earlier.filter(~pc.field("hour").isin(pa.array(repeated, pa.int64()))), ["hour", "lang"]
+    before, now = _spans(earlier, by), _spans(tonight, by)
+    stale, seen = list[Any](), list[Any]()
+    for place in before.keys() & now.keys():
+        (posts, first, last), (own_posts, own_first, own_last) = before[place], now[place]
         if first <= own_last and own_first <= last:
-            (stale if own_posts >= posts else seen).append(hour)
-    sides = ((earlier, stale), (tonight, seen))
-    return pa.concat_tables(own.filter(~pc.field("hour").isin(pa.array(gone, pa.int64()))) for own, gone in sides)
+            (stale if own_posts >= posts else seen).append(dict(zip(by, place, strict=True)))
+    schema = pa.schema(map(CELLS.field, by))
+    return pa.concat_tables(
+        own.join(pa.Table.from_pylist(gone, schema), by, join_type="left anti", use_threads=False)
+        for own, gone in ((earlier, stale), (tonight, seen))
+    )
 
 
-def _spans(cells: pa.Table) -> dict[int, tuple[int, int, int]]:
-    spans = _added(cells.filter(pc.field("kind") == ALL), ["hour"])
-    return {row["hour"]: (row["posts"], row["first"], row["last"]) for row in spans.to_pylist()}
+def _spans(cells: pa.Table, by: list[str]) -> dict[tuple[Any, ...], tuple[int, int, int]]:
+    spans = _added(cells.filter(pc.field("kind") == ALL), by).to_pylist()
+    return {tuple(row[name] for name in by): (row["posts"], row["first"], row["last"]) for row in spans}
+
+
+def _day_spans(cells: pa.Table, night: int) -> pa.Table:
+    totals = cells.filter(pc.field("kind") == ALL)
+    owner = {"night": pa.repeat(night, len(totals)), "kind": pa.repeat(_SPAN, len(totals))}
+    return _added(_with(totals, hour=_days(totals), **owner))
 
 
 def _as_history(cells: pa.Table) -> pa.Table:
@@ -144,14 +167,16 @@ def _as_history(cells: pa.Table) -> pa.Table:
     return pa.table([*columns, rows["night_max"]], schema=HISTORY)
 
 
-def _as_cells(history: pa.Table) -> pa.Table:
-    """Each is a whole day."""
+def _as_cells(history: pa.Table, spans: pa.Table) -> pa.Table:
+    """Each is a whole day, or that part of it which the `spans` say was counted."""
     totals = history.group_by(["night", "lang", "period", "all_posts"], use_threads=False).aggregate([])
     names = {"kind": pa.repeat(ALL, len(totals)), "key": pa.repeat("", len(totals)), "posts": totals["all_posts"]}
     rows = pa.concat_tables([history, pa.table({name: totals[name] for name in totals.column_names} | names, HISTORY)])
-    hour = _period_hours(rows)
-    span = pc.multiply(hour, _HOUR), pc.subtract(pc.multiply(pc.add(hour, 24), _HOUR), 1)
-    return pa.table([*rows.select(CELLS.names[:4]).columns, hour, rows["posts"], *span], schema=CELLS)
+    rows = rows.append_column("hour", _period_hours(rows))
+    rows = rows.join(spans.select(["lang", "hour", "first", "last"]), ["lang", "hour"], use_threads=False)
+    midnight = rows["hour"].to_numpy() * _HOUR
+    span = pc.coalesce(rows["first"], midnight), pc.coalesce(rows["last"], midnight + 24 * _HOUR - 1)
+    return pa.table([*rows.select(CELLS.names[:6]).columns, *span], schema=CELLS)
 
 
 def _as_night(cells: pa.Table, digest: str) -> pa.Table:

@@ -19,6 +19,12 @@ _FEWEST_TOKENS, _MOST_WORDS = 0.3, 100_000
 _UNSEEN = 1  # tokens that a word is taken to have had besides, since a rare one is in no night's vocabulary
 _SURGE, _CHANCE = 4, 1e-4
 _KNOWN_LANGUAGE = 0.1  # the past's tokens of a language, as a share of tonight's, for its rates to be known
+FEWEST_POSTS, WORD_RATIO, _DEVIATIONS = 10, 1.5, 4.5
+
+
+def exceeds(more: float, less: float, ratio: float) -> bool:
+    """By this ratio, and by more than chance."""
+    return bool(more >= ratio * less and more - less >= _DEVIATIONS * np.sqrt(more + less) and more >= FEWEST_POSTS)
 
 
 def with_night(rates: pa.Table, vocabulary: Vocabulary) -> pa.Table:
@@ -39,6 +45,7 @@ class Yardstick:
 
     rates: pa.Table
     tonight: NightWords
+    dropped: Sequence[Profile]  # their words are no part of a night's size, or a bot would make all others move
 
     @cached_property
     def _past(self) -> dict[tuple[str, str | None], float]:
@@ -48,6 +55,12 @@ class Yardstick:
     def _growth(self, lang: str) -> float:
         """0 for a language that the past says too little of."""
         now, past = self.tonight.tokens_in(lang), self._past.get((lang, None), 0)
+        stems = list(
+            {stem for own in self.dropped for spoken, stem in zip(own.langs, own.stems, strict=True) if spoken == lang}
+        )
+        words = self.tonight.vocabulary.find(lang, pa.array(stems, pa.string()))
+        now -= self.tonight.vocabulary.counts[words[words >= 0]].sum()
+        past -= sum(self._past.get((lang, stem), 0) for stem in stems)
         return now / past if past > _KNOWN_LANGUAGE * now or past > _MOST_WORDS else 0
 
     def _compared(self, profiles: Sequence[Profile]) -> tuple[Listed, np.ndarray, np.ndarray, np.ndarray]:

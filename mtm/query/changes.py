@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,6 +14,7 @@ from mtm.history.register import STORY, TOPIC
 from mtm.runs.run import Run
 
 _EXAMPLES = 3
+_LEAST_DAY = 0.05  # of the median day's posts
 _EXAMPLE = pa.struct([(name, pa.string()) for name in ("id", "lang", "text")])
 DESCRIBED = pa.schema([*CHANGES, ("summary", pa.string()), ("examples", pa.list_(_EXAMPLE))])
 
@@ -53,12 +55,21 @@ def history_of(run: Run, key: str | None = None) -> pa.Table:
         own = rows.filter(pc.field("key") == key)
         if not len(own) and key not in {subject.key for subject in run.register.subjects}:
             raise UserError(f"the run's history has no key {key}: give a topic's number, a topic_key or a story_key")
-        rows = _with_zeros(own, rows)
+        rows = _with_zeros(own, well_counted(rows))
     subjects = run.register.subjects
     place = pc.index_in(rows["key"], pa.array([own.key for own in subjects], pa.string()))
     names = pa.array([own.name for own in subjects], pa.string()).take(place)
     share = pc.divide(rows["posts"].cast(pa.float64()), rows["all_posts"])
     return rows.add_column(2, "name", names).append_column("share", share)
+
+
+def well_counted(history: pa.Table) -> pa.Table:
+    """Without the days of which a run saw only a few stray posts. They are gaps, and no zeros."""
+    days = history.group_by(["period", "lang", "all_posts"]).aggregate([]).drop_null()
+    days = days.group_by("period").aggregate([("all_posts", "sum")])
+    least = _LEAST_DAY * np.median(days["all_posts_sum"]) if len(days) else 0
+    thin = days.filter(pc.field("all_posts_sum") < least)["period"].combine_chunks()
+    return history.filter(~pc.field("period").isin(thin))
 
 
 def _with_zeros(own: pa.Table, history: pa.Table) -> pa.Table:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from mtm.corpus.periods import hours_of, numbers_of, starts_of
 from mtm.history.register import TOPIC
-from mtm.query.changes import what_happened, why_none
+from mtm.query.changes import well_counted, what_happened, why_none
 from mtm.read.user_tables.labels import Labels
 from mtm.runs.run import Run
 
@@ -34,7 +34,7 @@ def night_data(run: Run, labels: Labels) -> dict[str, Any] | None:
     keys |= dict.fromkeys(
         [key for key in sizes["key"].to_pylist() if key in statuses and key not in keys][:_MOST_OTHERS]
     )
-    periods, series = _series(history, list(keys))
+    periods, series = _series(well_counted(history), list(keys))
     subjects = [
         {"key": key, "kind": known[key].kind, "status": statuses[key], "posts": posts}
         | {"name": labels.get(key, known[key].label) or known[key].auto_label or key}

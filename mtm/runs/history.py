@@ -12,7 +12,7 @@ from mtm.corpus.vocabulary import Vocabulary
 from mtm.engine.base import Engine
 from mtm.history.changes import Shown, find_changes
 from mtm.history.profiles import NightWords
-from mtm.history.register import STORY, TOPIC, Register, shown_keys
+from mtm.history.register import STORY, TOPIC, Register, dropped_profiles, shown_keys
 from mtm.history.volume import Counted, Volume
 from mtm.history.word_rates import Yardstick
 from mtm.read.user_tables.edits import Edits, split_keys
@@ -67,9 +67,16 @@ def write_history(
     for own in (own for own in subjects if own.kind == STORY):
         if own.numbers and not is_habit[own.numbers[0]]:
             known.append(Shown(own, own.status, own.numbers[0], [own]))
+    # A topic that took an older one in is no news.
+    known = [
+        own._replace(status="continued")
+        if own.status == "new" and min(p.first_night for p in own.parts) < night
+        else own
+        for own in known
+    ]
     # A story that ends is no news. Of the topics that are away, only one that went tonight has changed.
     watched = [own for own in known if max(part.last_night for part in own.parts) >= night - 1]
-    yardstick = Yardstick(register.words, NightWords(vocabulary))
+    yardstick = Yardstick(register.words, NightWords(vocabulary), dropped_profiles(subjects, edits))
     write_part(folder, "changes", 0, find_changes(watched, volume.nights, night, yardstick))
 
 

@@ -77,6 +77,43 @@ def test_when_half_the_subjects_go_and_return_the_others_do_not_change(nights, p
     assert changes_of(nights.train(usual_posts(5), 4)) == {("returned", key) for key in keys}
 
 
+def test_a_subject_that_shares_words_with_others_is_back_after_a_night(tmp_path):
+    shared = words_of("common", 12)
+
+    def night(day, names):
+        own = {name: list(chain(*zip(words_of(name, 12), shared, strict=True))) for name in names}
+        return [post for name in names for post in posts_of(name, 100, day, own[name])]
+
+    nights = Nights(tmp_path)
+    key = keys_of([nights.train(night(day, "abcd"), 4) for day in range(4)][-1])["d"]
+    assert changes_of(nights.train(night(4, "abc"), 3)) == {("falling", key)}
+    assert changes_of(nights.train(night(5, "abcd"), 4)) == {("returned", key)}
+
+
+def test_a_late_night_misses_no_subject_that_came_after_it(nights):
+    for day in (4, 5, 6):
+        nights.train(usual_posts(day, "abcde"), 5)
+    for posts, topics in ((usual_posts(3), 4), (usual_posts(7, "abcde"), 5)):
+        assert not len(mtm.open_run(nights.train(posts, topics)).changes())
+
+
+def test_a_dropped_bot_is_no_part_of_a_nights_size(tmp_path):
+    nights = Nights(tmp_path)
+    keys = keys_of([nights.train(usual_posts(day) + posts_of("bot", 1600, day), 5) for day in range(3)][-1])
+    curated = nights.curate("--drop", keys["bot"])
+    for day in (3, 4):
+        assert not len(mtm.open_run(nights.train(usual_posts(day), 8)).changes())
+    nights.last = curated
+    run = nights.train(usual_posts(3, "bcd") + posts_of("bot", 1600, 3), 3)
+    [change] = (row for row in mtm.open_run(run).changes().to_pylist() if row["kind"] == "topic")
+    assert (change["key"], change["expected"]) == (keys["a"], pytest.approx(80, rel=0.3))
+
+
+def test_a_new_topic_that_takes_an_old_one_in_is_not_new(nights):
+    keys = keys_of(nights.train(usual_posts(3, "abcde"), 5))
+    assert ("new", keys["e"]) not in changes_of(nights.curate("--merge", f"{keys['e']},{keys['a']}"))
+
+
 def test_a_language_takes_a_subject_up_but_one_that_is_added_takes_up_nothing(tmp_path):
     def night(day, in_spanish):
         spoken = [*product("abc", ["en"]), *product(in_spanish, ["es"])]

@@ -187,3 +187,11 @@ def test_the_parts_of_a_split_go_on_and_the_whole_keeps_its_past(tmp_path):
     assert (run / "all-edits.csv").read_bytes() == (curated / "all-edits.csv").read_bytes()
     history = [mtm.open_run(run).history(key)["posts"].to_pylist() for key in (whole, parts["b"])]
     assert history == [pytest.approx([160, 0, 0, 0], abs=8), pytest.approx([80, 0, 80], abs=8)]
+
+
+def test_a_split_ends_the_keys_that_were_merged_into_the_whole(nights, first):
+    keys = keys_of(first)
+    nights.curate("--merge", f"{keys['a']},{keys['b']}")
+    nights.train(usual_posts(1, "bcd"), 3)
+    nights.curate("--split", f"{keys['a']}=2")
+    assert statuses_of(nights.train(usual_posts(2), 5))[keys["a"]] == "split"
