@@ -60,8 +60,8 @@ def surprise(seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return seen * np.log(seen / expected) - seen + expected
 
 
-def describe_groups(rows: pa.Table, concepts: Concepts) -> pa.Table:
-    """CANDIDATES from GROUPED_LEADS, which are sorted by group."""
+def describe_groups(rows: pa.Table, concepts: Concepts, use_power: float) -> pa.Table:
+    """CANDIDATES from GROUPED_LEADS, which are sorted by group. A profile has this power of each concept's uses."""
     names, group = np.unique(rows["group"].to_numpy(), return_inverse=True)
     leads = leads_of(rows)
     post = owners(leads.offsets)
@@ -71,7 +71,9 @@ def describe_groups(rows: pa.Table, concepts: Concepts) -> pa.Table:
     novelty = np.bincount(post, 1 / uses[context]) / np.diff(leads.offsets)
     wordings = np.bincount(group, novelty)
     weights = (cells.sum(novelty[post]) - _FEWEST_WORDINGS).clip(0) * concepts.weights[cells.concept]
-    profiles = pruned(cells.group, cells.concept, weights, len(names))
+    heaviest = pruned(cells.group, cells.concept, weights, len(names))
+    evened = heaviest.values**use_power * concepts.weights[heaviest.columns] ** (1 - use_power)
+    profiles = pruned(heaviest.row_of_cells(), heaviest.columns, evened, len(names))
 
     heaviest_first = np.lexsort((-weights[cells.of_token], post))
     beyond = heaviest_first[np.arange(len(post)) - leads.offsets[post] >= HOLDING_WORDS]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from mtm.kernels.compile import kernel
+from mtm.kernels.compile import inline, kernel
 from mtm.kernels.sparse import offsets_of, owners
 from mtm.kernels.sparse_counts import SparseCounts
 from mtm.stories.leads import NEAR_HOURS, Concepts, in_groups, leads_of
@@ -16,8 +16,8 @@ from mtm.stories.matching import Leads
 
 ANCHORS = 4
 _FEWEST_ANCHORED = 8  # posts with the concept
-_WINDOW = 100  # a post meets this many on either side of it, in order of time, at each anchor
-_NEIGHBOURS, _LEAST_COSINE = 20, 0.35
+_WINDOW = 50  # at an anchor, a post meets this many earlier ones with each of its other concepts
+_NEIGHBOURS = 20
 _RESOLUTION = 0.005  # of the constant Potts model: the mean weight of a pair that holds a community together
 _LEVELS, _MOST_SWEEPS = 4, 8
 _UNDATED = np.iinfo(np.int32).min
@@ -30,7 +30,7 @@ def to_groups(rows: pa.RecordBatch, concepts: Concepts, groups: int) -> pa.Recor
     return in_groups(rows, *np.divmod(distinct, groups))
 
 
-def find_communities(rows: pa.Table, concepts: Concepts, group: int, groups: int) -> np.ndarray:
+def find_communities(rows: pa.Table, concepts: Concepts, group: int, groups: int, least_cosine: float) -> np.ndarray:
     """A number for each of a group's posts, which are in order of time."""
     leads = leads_of(rows)
     post, anchor = _anchors(leads, concepts)
@@ -39,10 +39,8 @@ def find_communities(rows: pa.Table, concepts: Concepts, group: int, groups: int
     post, anchor = post[order], anchor[order]
     # A post's vector is copied to each of its anchors, so that those that meet lie side by side in memory.
     vectors, hours = leads.vectors(concepts.weights).take(post), rows["hour"].fill_null(_UNDATED).to_numpy()[post]
-    firsts = np.maximum(np.arange(len(post)) - _WINDOW, np.searchsorted(anchor, anchor))
-    ends = np.minimum(np.arange(len(post)) + _WINDOW, np.searchsorted(anchor, anchor, side="right"))
     others, cosines = np.full((len(rows), _NEIGHBOURS), -1, np.int32), np.zeros((len(rows), _NEIGHBOURS), np.float32)
-    _pair(*vectors, hours, post, firsts, ends, np.zeros(len(concepts.posts), np.float32), others, cosines)
+    _pair(*vectors, hours, post, anchor, len(concepts.posts), least_cosine, others, cosines)
     found = cosines > 0
     pairs = csr_array((cosines[found], others[found], offsets_of(found.sum(axis=1))), (len(rows), len(rows)))
     return potts_communities(pairs.maximum(pairs.T))
@@ -76,37 +74,62 @@ def _pair(
     values: np.ndarray,
     hours: np.ndarray,
     posts: np.ndarray,
-    firsts: np.ndarray,
-    ends: np.ndarray,
-    own: np.ndarray,
+    anchors: np.ndarray,
+    concept_count: int,
+    least_cosine: float,
     others: np.ndarray,
     cosines: np.ndarray,
 ) -> None:
-    """Fills each post's nearest `others` and their `cosines`. A row is a post at one of its anchors."""
+    """Fills each post's nearest `others` and their `cosines`. A row is a post at one of its anchors.
+
+    The cells of a concept form a chain, so a row visits only the latest rows that share a second concept with it.
+    """
+    last, previous = np.full(concept_count, -1, np.int32), np.empty(len(concepts), np.int32)
+    row_of, met = np.empty(len(concepts), np.int32), np.empty(len(posts), np.int32)
+    sums, at_anchor = np.zeros(len(posts), np.float32), np.empty(len(posts), np.float32)
+    least, first_cell = np.full(len(others), least_cosine, np.float32), 0
     for row in range(len(posts)):
+        if anchors[row] != anchors[row - 1]:
+            first_cell = offsets[row]
+        count = 0
         for cell in range(offsets[row], offsets[row + 1]):
-            own[concepts[cell]] = values[cell]
-        post, least = posts[row], np.float32(_LEAST_COSINE)
-        for other in range(firsts[row], ends[row]):
-            cosine, shared = np.float32(0), 0
-            for cell in range(offsets[other], offsets[other + 1]):
-                value = own[np.uint64(concepts[np.uint64(cell)])]
-                cosine += value * values[np.uint64(cell)]
-                shared += value > 0
-            if shared < 2 or cosine < least or other == row:
+            if concepts[cell] == anchors[row]:
+                at_anchor[row] = values[cell]
                 continue
-            if abs(hours[other] - hours[row]) > NEAR_HOURS and min(hours[other], hours[row]) != _UNDATED:
+            earlier = previous[cell] = last[concepts[cell]]
+            last[concepts[cell]], row_of[cell] = cell, row
+            for _ in range(_WINDOW):
+                if earlier < first_cell:
+                    break
+                other = np.uint32(row_of[np.uint32(earlier)])
+                met[np.uint32(count)] = other
+                count += sums[other] == 0
+                sums[other] += values[cell] * values[np.uint32(earlier)]
+                earlier = previous[np.uint32(earlier)]
+        for other in met[:count]:
+            cosine, sums[other] = sums[other] + at_anchor[row] * at_anchor[other], 0
+            if cosine <= least_cosine:
                 continue
-            weakest, is_new = 0, True
-            for neighbour in range(_NEIGHBOURS):
-                is_new &= others[post, neighbour] != posts[other]  # they may have met at another anchor
-                if cosines[post, neighbour] < cosines[post, weakest]:
-                    weakest = neighbour
-            least = max(least, cosines[post, weakest])
-            if is_new and cosine > cosines[post, weakest]:
-                others[post, weakest], cosines[post, weakest] = posts[other], cosine
-        for cell in range(offsets[row], offsets[row + 1]):
-            own[concepts[cell]] = 0
+            if abs(hours[other] - hours[row]) <= NEAR_HOURS or min(hours[other], hours[row]) == _UNDATED:
+                for post, neighbour in ((posts[row], posts[other]), (posts[other], posts[row])):
+                    if cosine > least[post]:
+                        least[post] = max(_keep(others[post], cosines[post], neighbour, cosine), least_cosine)
+
+
+@inline
+def _keep(others: np.ndarray, cosines: np.ndarray, neighbour: int, cosine: float) -> float:
+    """Put it among the nearest, which are in order. Returns the cosine that a further one must exceed."""
+    place = _NEIGHBOURS - 1
+    for known in range(_NEIGHBOURS):
+        if others[known] == neighbour or others[known] < 0:  # they may have met at another anchor
+            place = known
+            break
+    if cosine > cosines[place]:
+        while place and cosines[place - 1] < cosine:
+            others[place], cosines[place] = others[place - 1], cosines[place - 1]
+            place -= 1
+        others[place], cosines[place] = neighbour, cosine
+    return cosines[_NEIGHBOURS - 1]
 
 
 @kernel

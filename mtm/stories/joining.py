@@ -11,10 +11,10 @@ from mtm.stories.candidates import HOLDING_WORDS, median_hours, profiles_of
 from mtm.stories.leads import NEAR_HOURS, Concepts
 
 # Cosines of meanings. Within a language, posts have had the chance to pair, so it takes more.
-_ACROSS_LANGUAGES, _WITHIN_LANGUAGE = 0.45, 0.6
+_ACROSS_LANGUAGES, _WITHIN_LANGUAGE = 0.38, 0.57
 # Two earthquakes mean the same. So across languages, this much cosine must come from concepts beyond the first two.
-_FURTHER_COSINE = 0.12
-_PARTNERS = 16
+_FURTHER_COSINE = 0.06
+_PARTNERS, _MOST_STRONG = 16, 10_000
 _CELLS_AT_ONCE = 2**22
 
 
@@ -23,9 +23,7 @@ class _Margins:
 
     def __init__(self, candidates: pa.Table, concepts: Concepts, meanings: Meanings, counts: np.ndarray) -> None:
         words, concept, rows = len(counts), concepts.of_word, profiles_of(candidates)
-        # Roots of the weights, since one name would otherwise be most of a profile.
-        values = np.sqrt(rows.values / np.bincount(rows.row_of_cells(), rows.values)[rows.row_of_cells()])
-        self.profiles = rows._replace(values=values).matrix(words)
+        self.profiles = rows.matrix(words)
         self.profiles.sort_indices()
         shares = counts / np.bincount(concept, counts)[concept]
         mixed = self.profiles @ csr_array((shares, (concept, meanings.rows)), (words, len(meanings.vectors)))
@@ -53,11 +51,14 @@ class _Margins:
 
 
 def join_candidates(candidates: pa.Table, concepts: Concepts, meanings: Meanings, counts: np.ndarray) -> np.ndarray:
-    """A number for each, from 0. It is average linkage, so a chain of likenesses joins nothing."""
+    """A number for each, from 0. It is average linkage, so a chain of likenesses joins nothing.
+
+    The strongest candidates come first.
+    """
     margins = _Margins(candidates, concepts, meanings, counts)
     story, members = np.arange(len(candidates)), list(np.arange(len(candidates))[:, None])
     refused = set()
-    for first, second in _pairs(margins, np.flatnonzero(candidates["evidence"].to_numpy() > 0)).tolist():
+    for first, second in _pairs(margins, np.flatnonzero(candidates["evidence"].to_numpy() > 0)[:_MOST_STRONG]).tolist():
         kept, ended = sorted((story[first], story[second]))
         asked = kept, ended, len(members[kept]), len(members[ended])
         if kept == ended or asked in refused:

@@ -15,10 +15,10 @@ from mtm.kernels.sparse import Sparse, offsets_of, owners
 NO_STORY = -1
 # Runs that exist must assign as they did, so a change to any of these takes a new format.
 _LEAD_TOKENS = 40  # a longer post is known by its start
-_FEWEST_SHARED, _LEAST_COSINE = 2, 0.23
+_FEWEST_SHARED, _LEAST_COSINE = 2, 0.25
 _FOREIGN_SHARE = 0.4  # of the cosine with a profile of another language, where like events are told apart less well
 _UNKNOWN_WEIGHT = 6.0  # of a word that the run never saw
-_MOST_PROFILES_PER_CONCEPT = 256  # which bounds the work for a post
+_MOST_PROFILES_PER_CONCEPT = 96  # which bounds the work for a post
 
 
 class Leads(NamedTuple):

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from mtm.engine import scratch
 from mtm.engine.base import Batches, Engine
 from mtm.engine.partitions import ascending
-from mtm.stories.candidates import CANDIDATES, describe_groups, median_hours, profile_columns, profiles_of, pruned
+from mtm.stories.candidates import CANDIDATES, describe_groups, median_hours, profiles_of, pruned
 from mtm.stories.communities import ANCHORS, find_communities, to_groups
 from mtm.stories.leads import (
     GROUPED_LEADS,
@@ -28,12 +28,16 @@ _GROUP_POSTS = 500_000  # the most that a task pairs, on average
 _SAMPLED_POSTS = 200  # of a candidate
 _MOST_COMMUNITIES, _MOST_CANDIDATES = 100_000, 30_000
 _FEWEST_IN_COMMUNITY, _FEWEST_IN_LANGUAGE = 10, 4
-_SAME_COSINE, _CHAIN_COSINE, _MERGING_ROUNDS = 0.7, 0.6, 3
+_PAIR_COSINE, _USE_POWER = 0.35, 0.85
+# One of several groups sees a post through one anchor. All with that word would form a community, and it its profile.
+_GROUPED_PAIR_COSINE, _GROUPED_USE_POWER = 0.5, 0.5
+_SAME_COSINE, _CHAIN_COSINE, _MERGING_ROUNDS = 0.5, 0.45, 3
+_MEMBER_COSINE = 0.3  # of the posts on which a candidate is measured
 _MOST_AT_ONCE = 4
 
 
 def find_candidates(engine: Engine, files: LeadFiles, languages: tuple[str, ...], concepts: int) -> pa.Table:
-    """CANDIDATES, the strongest first. Each is in one language, and is measured on the posts that its profile takes."""
+    """CANDIDATES, the strongest first. Each has one language, and the posts that a community's profile takes."""
     parts, posts = files.posts.parts, files.posts.counts["fitted"]
     groups = 1 if posts <= _GROUP_POSTS else -(-posts * ANCHORS // _GROUP_POSTS)
     met = engine.rows(partial(_to_groups, files, languages, groups), parts, GROUPED_LEADS).group(by_group, groups)
@@ -43,10 +47,7 @@ def find_candidates(engine: Engine, files: LeadFiles, languages: tuple[str, ...]
     profiles = _merged(found, concepts)
     scratch.save(files.file("profiles"), profiles)
     members = engine.rows(partial(_members, files), parts, GROUPED_LEADS).group(by_group, parts)
-    found = members.reduce(partial(_measured, files), partial(_strongest, _MOST_CANDIDATES), _MOST_AT_ONCE)
-    # The profiles stay as the communities gave them. Means of the posts that they take drift towards common words.
-    own = profile_columns(profiles.rows.take(found["group"].to_numpy()))
-    return pa.table([found["group"], *own, *found.columns[3:]], schema=CANDIDATES)
+    return members.reduce(partial(_measured, files), partial(_strongest, _MOST_CANDIDATES), _MOST_AT_ONCE)
 
 
 def _to_groups(files: LeadFiles, languages: tuple[str, ...], groups: int, part: int) -> Batches:
@@ -58,12 +59,12 @@ def _communities(files: LeadFiles, groups: int, group: int, batches: Batches) ->
     rows = sample_groups(pa.Table.from_batches(batches, GROUPED_LEADS), np.inf).sort_by(ascending("hour", "key"))
     if not len(rows):
         return CANDIDATES.empty_table()
-    concepts = files.concepts()
-    community = find_communities(rows, concepts, group, groups)
+    least_cosine, power = (_PAIR_COSINE, _USE_POWER) if groups == 1 else (_GROUPED_PAIR_COSINE, _GROUPED_USE_POWER)
+    community = find_communities(rows, files.concepts(), group, groups, least_cosine)
     names = group << 40 | community << 8 | rows["language"].to_numpy()
     _, place, sizes = np.unique(names, return_inverse=True, return_counts=True)
     is_kept = (np.bincount(community)[community] >= _FEWEST_IN_COMMUNITY) & (sizes[place] >= _FEWEST_IN_LANGUAGE)
-    return _described(files, rows.drop_columns("group").append_column("group", pa.array(names)).filter(is_kept))
+    return _described(files, rows.drop_columns("group").append_column("group", pa.array(names)).filter(is_kept), power)
 
 
 def _merged(candidates: pa.Table, concepts: int) -> Profiles:
@@ -90,19 +91,21 @@ def _members(files: LeadFiles, part: int) -> Batches:
     index, members = ProfileIndex.of(profiles, len(weights)), []
     for rows in files.batches(part):
         language = rows["language"].to_numpy()
-        profile = index.of_posts(leads_of(rows).vectors(weights), language)[0]
-        places = np.flatnonzero((profile >= 0) & (profiles.language[profile] == language))
+        profile, cosine = index.of_posts(leads_of(rows).vectors(weights), language)
+        places = np.flatnonzero((cosine > _MEMBER_COSINE) & (profiles.language[profile] == language))
         members.append(in_groups(rows, places, profile[places]))
     yield from sample_groups(pa.Table.from_batches(members, GROUPED_LEADS), _SAMPLED_POSTS).to_batches()
 
 
 def _measured(files: LeadFiles, _: int, batches: Batches) -> pa.Table:
-    return _described(files, pa.Table.from_batches(batches, GROUPED_LEADS))
+    return _described(files, pa.Table.from_batches(batches, GROUPED_LEADS), _USE_POWER)
 
 
-def _described(files: LeadFiles, rows: pa.Table) -> pa.Table:
+def _described(files: LeadFiles, rows: pa.Table, use_power: float) -> pa.Table:
     concepts = files.concepts()
-    described = (describe_groups(some, concepts) for some in whole_groups(sample_groups(rows, _SAMPLED_POSTS)))
+    described = (
+        describe_groups(some, concepts, use_power) for some in whole_groups(sample_groups(rows, _SAMPLED_POSTS))
+    )
     found = pa.concat_tables([CANDIDATES.empty_table(), *described])
     return _strongest(_MOST_COMMUNITIES, found.filter(pc.field("posts") >= _FEWEST_IN_LANGUAGE))
 

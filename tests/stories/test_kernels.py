@@ -1,11 +1,13 @@
 """The kernels, against slow and obvious versions."""
 
 import numpy as np
+import pytest
 from scipy.sparse import block_diag, csr_array
 
-from mtm.kernels.sparse import Sparse
-from mtm.stories.communities import potts_communities
-from mtm.stories.matching import ProfileIndex, Profiles
+from mtm.kernels.sparse import Sparse, offsets_of
+from mtm.stories.communities import _pair, potts_communities
+from mtm.stories.leads import NEAR_HOURS
+from mtm.stories.matching import Leads, ProfileIndex, Profiles
 
 
 def test_the_nearest_profile_is_that_of_a_dense_search():
@@ -29,3 +31,27 @@ def test_communities_of_very_different_sizes_are_kept_apart_despite_stray_pairs(
     np.fill_diagonal(pairs, 0)
     found = potts_communities(csr_array(np.maximum(pairs, pairs.T)))
     assert len(set(found)) == len(set(zip(found, np.repeat(range(3), sizes), strict=True))) == 3
+
+
+def test_the_pairs_are_those_of_a_dense_search():
+    """Each post has four concepts, which are all its anchors, and no pair of them is in a window's worth of posts."""
+    random, concepts = np.random.default_rng(0), 30
+    own = np.array([random.choice(concepts, 4, replace=False) for _ in range(600)], np.int32)
+    vectors = Leads(offsets_of(np.full(len(own), 4)), own.ravel(), np.zeros(len(own), np.int32)).vectors(
+        random.uniform(1, 9, concepts)
+    )
+    order, hours = np.argsort(own.ravel(), kind="stable"), np.arange(len(own)) // 3
+    others, cosines = np.full((len(own), 20), -1, np.int32), np.zeros((len(own), 20), np.float32)
+    post = order // 4
+    _pair(*vectors.take(post), hours[post], post, own.ravel()[order], concepts, 0.35, others, cosines)
+
+    dense = vectors.matrix(concepts).toarray()
+    may_pair = (
+        (np.sign(dense) @ np.sign(dense).T > 1)
+        & (abs(hours - hours[:, None]) <= NEAR_HOURS)
+        & ~np.eye(len(own), dtype=bool)
+    )
+    expected = dense @ dense.T * may_pair * (dense @ dense.T > 0.35)
+    assert {0, 1} == set((cosines[:, -1] > 0).tolist())
+    assert cosines == pytest.approx(-np.sort(-expected)[:, :20], abs=1e-5)
+    assert np.take_along_axis(expected, others, 1) * (others >= 0) == pytest.approx(cosines, abs=1e-5)
