@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from mtm.config.corpus import VocabularySettings
 from mtm.corpus.phrases import WordPairs
 from mtm.kernels.sparse import Sparse, gather, offsets_of, owners
+from mtm.text.words.stems import shares_stem_by_chance
 
 POOLED = "mul"  # ISO 639's code for several languages
 WORD_COUNTS = pa.schema(
@@ -145,6 +146,11 @@ class Vocabulary:
     @cached_property
     def _phrases(self) -> np.ndarray:
         return np.flatnonzero(pc.match_substring(self.table["stem"], " "))
+
+    def is_misread(self, text: str, word: int) -> bool:
+        """Whether a typed word of unknown language has the stem of this one only by chance."""
+        row = self.table.slice(word, 1).to_pylist()[0]
+        return shares_stem_by_chance(text, row["word"], row["stem"], set(self.languages) - {row["lang"]})
 
     def phrases_with(self, lang: str, stem: str) -> list[int]:
         phrases = self.table.take(self._phrases)

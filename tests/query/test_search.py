@@ -42,8 +42,16 @@ def test_a_large_subject_is_whole_too(run):
     assert hits <= weather and len(hits) > 0.95 * len(weather)
 
 
+def test_a_word_that_strays_through_other_subjects_gives_only_its_own_posts(tmp_path):
+    posts = needle_posts(500, 0)
+    for post in (strays := posts[::40]):
+        post["text"] += " zebra"
+    assert ids(train(tmp_path, posts, "--topics", 3), "zebra") == {post["id"] for post in strays}
+
+
 def test_each_hit_says_why(run):
     hits = {post["id"]: post for post in found(run, "--all", "vaccines")}
+    assert all(post["matched_words"] for post in hits.values())
     assert (hits["esv1"]["match"], hits["esv1"]["matched_words"][0]) == ("named", "vacuna")
     assert (hits["env-tag"]["match"], hits["env-tag"]["matched_words"]) == ("named", ["getvaccinated"])
     assert hits["esv0"]["match"] == "context" and len(hits["esv0"]["matched_words"]) == 4

@@ -16,7 +16,7 @@ from mtm.lexicon.meanings import FEATURES, directions_of
 from mtm.lexicon.translations import row_mover
 from mtm.models.bridges import bridge_evidence
 from mtm.models.dmm.estimate import find_diffuse_words, translated_phi, usual_unknown
-from mtm.models.dmm.priors import MOST_POST_TOKENS, PostPriors
+from mtm.models.dmm.priors import MOST_POST_TOKENS, PostPriors, SeededEdge
 from mtm.models.dmm.score import PostScorer
 from mtm.models.dmm.seeding import with_seeded_posts
 from mtm.models.dmm.start import WARM_SWEEPS, FirstTopics, find_first_topics, starting_topics
@@ -111,8 +111,8 @@ class Dmm:
         directions = directions_of(fit.last.meanings.dense((topics, FEATURES), np.int64))
         found = sizes[:, :-1], sizes[:, -1], directions, _first_topics(state).tightness
         scorer = PostScorer(MOST_POST_TOKENS, priors.background, *found, priors, usual_unknown(fit.vocabulary))
-        scorer = replace(scorer, least_cosines=_model(state).least_cosines)
-        if len(scorer.least_cosines) == topics:  # then the posts with no topic are on other subjects, and no chatter
+        scorer = replace(scorer, edges=_model(state).edges)
+        if len(scorer.edges) == topics:  # then the posts with no topic are on other subjects, and no chatter
             scorer = replace(scorer, chatter_bits=0)
         phi = translated_phi(fit.counts, fit.vocabulary, fit.translations)
         return Estimate(phi, scorer, find_diffuse_words(fit.counts, fit.vocabulary))
@@ -139,7 +139,8 @@ def _model(state: State) -> PostModel:
     first = _first_topics(state)
     model = PostModel(state.words(), state.meanings(), state.hyper, first.tightness)
     seeded = tuple(first.seeded.tolist())
-    return model._replace(closed=seeded, least_cosines=tuple(zip(seeded, first.least_cosines.tolist(), strict=True)))
+    forms = (np.flatnonzero(own).tolist() for own in first.is_seed.T)
+    return model._replace(closed=seeded, edges=tuple(map(SeededEdge, seeded, first.least_cosines.tolist(), forms)))
 
 
 def _absent(state: State) -> tuple[int, ...]:

@@ -39,7 +39,7 @@ def fit_parts(model: Model, topic: int, offsets: np.ndarray, tokens: np.ndarray,
     scorer = replace(
         model.scorer,
         sizes=posts[:, order] + model.scorer.priors.size,
-        least_cosines=(),
+        edges=(),
         none_sizes=np.full(len(posts), _NEVER),
         directions=directions_of(first.counts.meanings.dense((parts, FEATURES), np.int64))[order],
     )

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtm.kernels.sparse import owners
 from mtm.models.priors.pseudo_counts import Words
 
 MOST_POST_TOKENS = 80  # a longer document mixes topics
+_LEAST_WITH_SEED = 0.2
 
 
 class PostPriors(NamedTuple):
@@ -44,6 +46,18 @@ class PostPriors(NamedTuple):
             (bar - tokens * np.log2(1 - topical)).astype(np.float32),
         )
         return odds, sharpness.astype(np.float32), none_bits, (-self.most_discount * bar).astype(np.float32)
+
+
+class SeededEdge(NamedTuple):
+    """How near a post must be to have a seeded topic. A small one would otherwise take all that suit none well."""
+
+    topic: int
+    least_cosine: float
+    words: list[int]  # the forms of its seed words. A post that has one need be less near
+
+    def excludes(self, cosines: np.ndarray, offsets: np.ndarray, words: np.ndarray) -> np.ndarray:
+        has_seed = np.bincount(owners(offsets), np.isin(words, self.words), len(cosines)) > 0
+        return cosines < np.where(has_seed, min(self.least_cosine, _LEAST_WITH_SEED), self.least_cosine)
 
 
 def frequencies(words: Words) -> np.ndarray:

@@ -14,7 +14,7 @@ from mtm.lexicon.encoder.exact import NORM
 from mtm.models.curated import add_columns
 from mtm.models.dmm.infer import FittedPosts, infer_topics
 from mtm.models.dmm.kernels import GREATEST_ODDS
-from mtm.models.dmm.priors import PostPriors, frequencies
+from mtm.models.dmm.priors import PostPriors, SeededEdge, frequencies
 from mtm.models.dmm.start import WARM_SWEEPS, find_first_topics
 from mtm.models.fitted import Model
 from mtm.models.lda.score import MixtureScorer
@@ -121,7 +121,7 @@ class PostScorer(OneTopicScorer):
     unknown_bits: float = 4.2
     temperature: float = 5
     posterior_share: float = 0.8
-    least_cosines: Sequence[tuple[int, float]] = ()  # seeded topics, and how near a post must be to have each
+    edges: Sequence[SeededEdge] = ()
 
     kind: ClassVar[str] = "dmm"
 
@@ -129,6 +129,7 @@ class PostScorer(OneTopicScorer):
     def from_json(cls, fields: dict[str, Any]) -> Self:
         parsed: dict[str, Any] = {name: np.array(fields[name]) for name in ("sizes", "none_sizes", "tightness")}
         parsed |= {"directions": np.array(fields["directions"], np.float32), "priors": PostPriors(**fields["priors"])}
+        parsed["edges"] = [SeededEdge(*edge) for edge in fields["edges"]]
         return cls(**fields | parsed)
 
     def to_json(self) -> dict[str, Any]:
@@ -148,8 +149,8 @@ class PostScorer(OneTopicScorer):
             model.derived["fitted"] = self._fitted(model)
         cosines = directions @ np.pad(self.directions, ((0, model.phi.shape[1] - model.topics), (0, 0))).T
         cosines /= np.float32(NORM**2)
-        for topic, least in self.least_cosines:
-            cosines[cosines[:, topic] < least, topic] = _FAR
+        for edge in self.edges:
+            cosines[edge.excludes(cosines[:, edge.topic], encoded.offsets, words), edge.topic] = _FAR
         return infer_topics(encoded.offsets, words, encoded.unknown, cosines, model.derived["fitted"], model.topics)
 
     def _fitted(self, model: Model) -> FittedPosts:

@@ -36,6 +36,7 @@ class FirstTopics(NamedTuple):
     tightness: np.ndarray  # as in `PostModel`
     seeded: np.ndarray = np.arange(0)
     least_cosines: np.ndarray = np.zeros(0)  # of a post with each of those, to be in it
+    is_seed: np.ndarray = np.zeros((0, 0), bool)  # words by those topics
 
 
 def starting_topics(wanted: int, posts: int) -> int:
@@ -65,7 +66,7 @@ def find_first_topics(warm: WarmUp, anchors: Anchors) -> tuple[FirstTopics, Guid
     guidance = Guidance.none(wanted)._replace(origin=origin[np.argsort(numbers)], seeded=numbers[anchors.topics])
     # Seeded topics are tighter than free ones, and alone they would make having no topic too likely.
     tightness = start.tightness if has_free_topics else start.tightness.clip(max=_MOST_EDGE)
-    return FirstTopics(start.counts(), tightness, guidance.seeded, least_cosines), guidance
+    return FirstTopics(start.counts(), tightness, guidance.seeded, least_cosines, anchors.terms >= 0), guidance
 
 
 def _keeping_numbers(origin: np.ndarray) -> np.ndarray:
@@ -122,7 +123,7 @@ class _Start:
             sweep_posts(posts, model.tables(counts), derive_seed(self._warm.settings.seed, "warm", self._sweeps))
 
     def least_cosines(self) -> np.ndarray:
-        """For each seeded topic. A small one would otherwise take the stray posts that suit no topic well."""
+        """For each seeded topic."""
         directions, least = directions_of(self._sums()), np.zeros(len(self._anchors.topics))
         for topic in np.intersect1d(self._anchors.topics, self._seeded):
             cosines, is_in = self._directions @ directions[topic] / NORM**2, self._seeded == topic

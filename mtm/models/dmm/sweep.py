@@ -13,7 +13,7 @@ from mtm.kernels.vector import aligned_zeros, padded
 from mtm.lexicon.encoder.exact import NORM
 from mtm.lexicon.meanings import FEATURES, Meanings, directions_of, post_vectors, sum_by
 from mtm.models.dmm.kernels import GREATEST_ODDS, Posts, TopicTables, sweep_posts, sweep_readings
-from mtm.models.dmm.priors import PostPriors, frequencies
+from mtm.models.dmm.priors import PostPriors, SeededEdge, frequencies
 from mtm.models.priors.hyperparameters import Hyperparameters
 from mtm.models.priors.pseudo_counts import Words
 from mtm.models.protocol import Counts
@@ -31,7 +31,7 @@ class PostModel(NamedTuple):
     tightness: np.ndarray  # float64 (L): the mean cosine of a language's posts with their topics
     priors: PostPriors = PostPriors()
     closed: tuple[int, ...] = ()  # no post joins or leaves these topics. A seeded one would fill up with others
-    least_cosines: tuple[tuple[int, float], ...] = ()  # some topics, and how near a post must be to be drawn into each
+    edges: tuple[SeededEdge, ...] = ()
 
     def tables(self, counts: Counts) -> TopicTables:
         """Each topic's direction is that of the sum of its posts', which is the likeliest."""
@@ -85,10 +85,11 @@ class PostAssignments(NamedTuple):
             drawn.lengths[some] = lengths
         sweep_posts(drawn.posts(shard, model), model.tables(counts), seed, is_counted=False)
         topics = model.hyper.topics
-        for topic, least in model.least_cosines:
-            direction = directions_of(counts.meanings.dense((topics, FEATURES), np.int64))[topic]
-            for some, own, _ in model.in_pieces(shard, np.flatnonzero(drawn.topics == topic)):
-                far = some[own @ direction < least * NORM**2]
+        for edge in model.edges:
+            direction = directions_of(counts.meanings.dense((topics, FEATURES), np.int64))[edge.topic]
+            for some, own, _ in model.in_pieces(shard, np.flatnonzero(drawn.topics == edge.topic)):
+                offsets, tokens = gather(shard.offsets, some)
+                far = some[edge.excludes(own @ direction / NORM**2, offsets, shard.words[tokens])]
                 drawn.topics[far], drawn.topical[gather(shard.offsets, far)[1]] = topics, False
         sums = sum(sum_by(drawn.topics[some], topics, own) for some, own, _ in model.in_pieces(shard, every))
         return drawn, drawn.counts(shard, topics)._replace(meanings=SparseCounts.of(np.asarray(sums)))

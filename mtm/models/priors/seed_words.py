@@ -131,6 +131,10 @@ def find_seed_words(seed: SeedWords, vocabulary: Vocabulary, analyzer: Analyzer)
     frequency, found, missing = vocabulary.frequencies, [], []
     for lang, text in seed.words:
         readings = [_read(text, own, vocabulary, analyzer) for own in ([lang] if lang else analyzer.profile.languages)]
+        readings = [
+            (0, []) if not lang and len(words) == 1 and vocabulary.is_misread(text, words[0]) else (share, words)
+            for share, words in readings
+        ]
         _, best = max(readings, key=lambda reading: (reading[0], frequency[reading[1]].sum()))
         found += best
         missing += [] if best else [text]

@@ -17,10 +17,11 @@ from mtm.lexicon.translations import row_mover
 from mtm.models.subjects.concepts import Sample
 from mtm.models.subjects.groups import FEWEST_POSTS, Groups, cluster
 
-_RIVALS, _POSTS_PER_RIVAL = 25, 20
+_RIVALS, _POSTS_PER_RIVAL = 40, 20
 _WIDENINGS, _GROUPINGS, _CONTESTS = 2, 2, 2
 _AROUND, _FEWEST_AROUND, _MOST_AROUND = 100, 1000, 25_000  # posts, for each that the subject has so far
 _BY_TERMS_IN_LANGUAGE, _BY_BEST_TERM, _USUAL_USE = 0.8, 1.5, 0.4
+_MOST_OF_RIVAL, _LEAST_USE = 0.4, 0.3
 _MOST_GROWTH = 1.4  # in the contests
 _MOST_GROUPS, _SMALLEST_GROUP = 200, 12
 # A group's log odds of being on the subject.
@@ -58,6 +59,7 @@ class Finder:
         members, own = anchors, int(self._rivals.max()) + 1
         for widening in range(_WIDENINGS):
             members = anchors | self._widened(members, anchors, holds, asked, widening)
+            members = self._with_remainders(members)
             group = np.where(members, own, self._rivals)
             for _ in range(_CONTESTS):
                 groups = Groups.of(self.posts, group, own + 1, self.names, self.languages)
@@ -69,6 +71,13 @@ class Finder:
                 group = np.where(anchors | (margins > excess), own, weights[:, :own].argmax(axis=1))
             members = group == own
         return Subject(groups)
+
+    def _with_remainders(self, members: np.ndarray) -> np.ndarray:
+        """A rival that is mostly the subject in some language would keep the rest of it, such as people's reactions."""
+        cell = self._rivals * self.languages + self.posts.language
+        is_taken = np.bincount(cell, members) > _MOST_OF_RIVAL * (np.bincount(cell) + _POSTS_PER_RIVAL)
+        # In the largest language, one rival holds several like subjects.
+        return members | (is_taken[cell] & (self.posts.language != np.bincount(self.posts.language).argmax()))
 
     def _widened(
         self, members: np.ndarray, anchors: np.ndarray, holds: np.ndarray, asked: np.ndarray, seed: int
@@ -105,7 +114,7 @@ def _chances(uses: np.ndarray, names: np.ndarray, meaning: np.ndarray, language:
 def _use_of_terms(group: np.ndarray, count: int, anchors: np.ndarray, holds: np.ndarray) -> np.ndarray:
     """Groups by terms: how often it has the term, against the anchors' own groups."""
     rates = row_mover(group, count) @ holds.astype(np.float64) / (np.bincount(group, minlength=count)[:, None] + 10)
-    return rates / rates[group[anchors]].mean(axis=0).clip(1e-9) + 0.01
+    return rates / rates[group[anchors]].mean(axis=0).clip(_LEAST_USE) + 0.01
 
 
 def _shared_names(posts: Sample, group: np.ndarray, count: int, members: np.ndarray, weights: np.ndarray) -> np.ndarray:

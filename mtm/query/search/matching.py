@@ -76,13 +76,16 @@ class Query:
         weights = np.zeros(len(self.concepts.of_word) + 1)
         if self.subject:
             weights[:-1] = self.subject.telling(len(weights) - 1)[self.concepts.of_word]
+            # A post may be on the subject by what its words mean alone.
+            near = self.concepts.directions @ self.subject.groups.directions[-1] / NORM**2
+            weights[:-1] = np.maximum(weights[:-1], near[self.concepts.meanings.rows])
         weights, post = weights[words.numbers], owners(words.offsets)
         weights[np.any([term.among(words) for term in self.terms], axis=0)] = np.inf
         spelling = words.spellings.dictionary_encode().indices.to_numpy()
         firsts = np.sort(np.unique(post.astype(np.int64) << 32 | spelling, return_index=True)[1])
-        order = firsts[weights[firsts] > 1]
-        order = order[np.lexsort((-weights[order], post[order]))]
-        order = order[np.arange(len(order)) - np.searchsorted(post[order], post[order]) < _SHOWN_WORDS]
+        order = firsts[np.lexsort((-weights[firsts], post[firsts]))]
+        rank = np.arange(len(order)) - np.searchsorted(post[order], post[order])
+        order = order[(rank < _SHOWN_WORDS) & (weights[order] > np.where(rank, 1, 0))]
         offsets = offsets_of(np.bincount(post[order], minlength=len(words.offsets) - 1))
         return pa.ListArray.from_arrays(offsets, words.spellings.take(order))
 

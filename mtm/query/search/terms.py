@@ -51,11 +51,13 @@ def query_language(model: Model, text: str, lang: str | None) -> str:
     if lang and lang not in languages:
         raise UserError(f"the run's languages are {', '.join(languages)}: give the text in one of them")
 
-    def fit(own: str) -> tuple[int, int, float]:
+    def fit(own: str) -> tuple[int, int, float, bool]:
         words = Words.of(model, [text], [own])
-        known = words.numbers[words.numbers >= 0]
+        read = zip(words.spellings.to_pylist(), words.numbers.tolist(), strict=True)
+        known = [word for spelling, word in read if word >= 0 and not model.vocabulary.is_misread(spelling, word)]
         phrases = sum(" " in stem for stem in words.stems.to_pylist())
-        return bool(len(known)), phrases + len(known) - 2 * (len(words.numbers) - len(known)), frequency[known].sum()
+        score, is_misread = phrases + 3 * len(known) - 2 * len(words.numbers), len(known) < (words.numbers >= 0).sum()
+        return bool(known), score, frequency[known].sum(), not is_misread
 
     return lang or max(languages, key=fit)
 
@@ -104,7 +106,8 @@ class QueryReader(NamedTuple):
 
     def _in_any_language(self, spelling: str) -> list[int]:
         """A name may be common in one language alone."""
-        return [word for lang in self.model.analyzer.profile.languages if (word := self._number(spelling, lang)) >= 0]
+        words = (self._number(spelling, lang) for lang in self.model.analyzer.profile.languages)
+        return [word for word in words if word >= 0 and not self.model.vocabulary.is_misread(spelling, word)]
 
     def _number(self, spelling: str, lang: str) -> int:
         stems = self.model.analyzer.entry_stems(spelling, lang)

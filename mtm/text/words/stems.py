@@ -1,7 +1,8 @@
 """Stems: Snowball's wherever it has a stemmer, and our own for a few other languages."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from os.path import commonprefix
 
 import Stemmer
 
@@ -12,6 +13,7 @@ from mtm.text.words.normal import without_accents
 
 _SNOWBALL_NAMES = {"hr": "sr", "bs": "sr", "sh": "sr", "nn": "no", "ms": "id"}
 _MARKS_OPTIONAL = ("ha", "ig", "yo")  # few keyboards have their tones, dots and hooks
+_LONGEST_ENDING = 2  # letters, in which two forms of one word may both differ
 _UNHOOKED = str.maketrans("ɓɗƙƴ", "bdky")
 _KOREAN_PARTICLE = re.compile(
     "(?<=..)들?(?:에서는|에서도|에게서|으로는|으로|에서|에게|한테|까지|부터|처럼|보다|에는|에도|입니다|이다|합니다|했다|한다"
@@ -52,3 +54,15 @@ def _without_arabic_and(word: str) -> str:
         return word
     known = common_words("ar")
     return word[1:] if known.get(word[1:], 0) > 4 * known.get(word, 0) else word
+
+
+def shares_stem_by_chance(text: str, word: str, stem: str, other_languages: Iterable[str]) -> bool:
+    """Whether a text of unknown language is unlike the word that has its stem, and is a word elsewhere too.
+
+    French cuts `tennis` and `tenant` to `ten`.
+    """
+    text, word = (without_accents(own.casefold()) for own in (text, word))
+    if not (text.startswith(stem) and word.startswith(stem)):
+        return False
+    is_alike = len(commonprefix([text, word])) >= min(len(text), len(word)) - _LONGEST_ENDING
+    return not is_alike and any(text in common_words(lang) for lang in other_languages)

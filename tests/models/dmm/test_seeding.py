@@ -1,10 +1,13 @@
 """A seeded topic is as small as its subject, and empty if no post is on it."""
 
+import numpy as np
 import pytest
 
 import mtm
 from mtm.models.dmm import model
+from mtm.models.dmm.priors import SeededEdge
 from tests.needles import needle_posts, needles_of, train
+from tests.realistic import WORDS
 from tests.running import manifest, rows
 
 POSTS, SEEDS = needle_posts(), ["--seed-words", "Vaccines=vaccine,dose"]
@@ -46,3 +49,25 @@ def test_it_keeps_its_key_through_a_quiet_night(tmp_path):
         nights.append(train(tmp_path, posts, *SEEDS, "--topics", 4, "--previous", nights[-1], name=str(len(nights))))
     assert [posts_in(run, "Vaccines") for run in nights] == [needles_of(POSTS), set(), needles_of(POSTS)]
     assert len({rows(run, "topics")[manifest(run)["seeded_topics"]["Vaccines"]]["topic_key"] for run in nights}) == 1
+
+
+def test_a_post_with_a_seed_word_need_be_less_near():
+    edge, offsets, words = SeededEdge(0, 0.4, [7]), np.arange(0, 10, 2), np.array([7, 1, 2, 1, 7, 1, 2, 1])
+    assert edge.excludes(np.array([0.3, 0.3, 0.1, 0.5]), offsets, words).tolist() == [False, True, True, False]
+
+
+def test_a_word_is_not_read_as_another_languages_that_has_its_stem_by_chance(tmp_path):
+    french = [{"id": f"fr-{n}", "lang": "fr", "text": f"un tenant du titre, le champion {n}"} for n in range(3)]
+    french += [{"id": f"fr-{word}", "lang": "fr", "text": f"tenant champion {word}"} for word in WORDS["fr"][2]]
+    run = train(
+        tmp_path,
+        needle_posts(300, 0) + french,
+        "--seed-words",
+        "Tennis=tennis",
+        "--topics",
+        4,
+        "--languages",
+        "en,es,fr",
+    )
+    assert posts_in(run, "Tennis") == set()
+    assert not len(mtm.open_run(run).search_all("tennis")) and len(mtm.open_run(run).search_all("tenants")) > 10
