@@ -22,7 +22,7 @@ _FEWEST_WORDINGS, _COPIED_SHARE = 6.0, 0.45  # the latter is wordings to posts
 _STORY_EVIDENCE, _EVIDENCE_PER_WORDING = 12.0, 0.6
 _STEADY_HOURS, _STEADY_GAP = 72, 0.22
 _USUAL_WORDINGS = 50
-_UNDATED_GAP = 0.5  # is added to every gap
+_GAP_WEIGHT = 5
 
 
 class Verdicts(NamedTuple):
@@ -49,8 +49,8 @@ def judge(candidates: pa.Table, story: np.ndarray, posts_by_hour: Mapping[int, i
         "phrase": is_shallow,
         "steady": total(evidence * ~is_steady) < total(evidence * is_steady),
     }
-    # A broad theme gathers evidence by its size alone, but its posts are far apart in words and in time.
-    closeness = candidates["closeness"].to_numpy() * (_UNDATED_GAP + gap)
+    # A theme or a feed gathers evidence by its size alone, but its posts are far apart in words and in time.
+    closeness = candidates["closeness"].to_numpy() ** 3 * (1 + _GAP_WEIGHT * gap) ** 2
     score = total(evidence * closeness / np.sqrt(1 + wordings / _USUAL_WORDINGS))
     is_kept = (total(posts) >= _FEWEST_POSTS) & ((total(evidence) >= _LEAST_EVIDENCE) | is_copied)
     return Verdicts(is_kept, score.round(2), np.select(list(applies.values()), list(applies), ""))

@@ -88,10 +88,10 @@ def events() -> Iterator[dict[str, Any]]:
 
 
 def seeds() -> Iterator[dict[str, Any]]:
-    """Whole runs under each seed. What `--stability` says of the first must agree with them."""
+    """Whole runs with `auto` under each seed. What `--stability` says of the first must agree with them."""
     tops, recurrence = {}, []
     for seed in SEEDS:
-        with trained(settings_of("spanish_news") | {"seed": seed}) as run:
+        with trained(settings_of("spanish_news") | {"seed": seed, "dictionaries": ["auto"]}) as run:
             tops[seed], found = posts_of(run)["top_topic"], measure_stability(run, REPEATS)
             for topic, row in zip(run.topics(), found["topics"], strict=True):
                 recurrence.append(row | {"seed": seed, "warned": bool(topic["warning"])})
