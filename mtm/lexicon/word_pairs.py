@@ -24,10 +24,12 @@ from mtm.lexicon.translations import STEM_PAIRS, both_ways, find_pairs
 from mtm.logs import log
 from mtm.storage import Location
 from mtm.text.analyzer import Analyzer
+from mtm.text.words.frequencies import common_words
 
 _PIVOT_WORDS = 12_000  # the other languages share as many
 _FEWEST_WORDS = 4_000
 _LEAST_PIVOT_SHARE = 0.25  # of the largest language's tokens
+_COMMON_NAME = 20  # tokens, of a word that is rare in its language at large
 _ALIKE_SPELLING = 0.75
 _CONTEXT_TOKENS = 300_000  # of each language
 _WORD_BITS, _POST_BITS = 20, 43
@@ -91,18 +93,21 @@ def find_word_pairs(
     pairing.vectors.save(vectors, staged / WORD_PAIRS / WORD_VECTORS)
     occurrences = _sample_occurrences(engine, posts, words, tokens) if len(languages) > 1 else None
 
-    def side(own: np.ndarray) -> Side:
+    def side(own: np.ndarray, lang: str) -> Side:
         assert occurrences is not None
         some = occurrences[:, own]
         matrix = as_matrix(vectors, [texts[word] for word in own])
-        return Side(matrix, words.counts[own], some[np.flatnonzero(np.diff(some.indptr))])
+        listed = common_words(lang)
+        is_unlisted = [bool(listed) and " " not in texts[word] and texts[word] not in listed for word in own]
+        names = np.flatnonzero(is_unlisted & (words.counts[own] >= _COMMON_NAME))
+        return Side(matrix, words.counts[own], some[np.flatnonzero(np.diff(some.indptr))], names)
 
     numbers = {lang: np.flatnonzero(words.language == number) for number, lang in enumerate(languages)}
     known, found = find_pairs(words, both_ways(given)), {}
     for lang in (lang for lang in languages if lang != pivot):
         first, second, pairs = numbers[pivot], numbers[lang], np.zeros((0, 2), np.int64)
         if len(first) and len(second):
-            own = pair_words(side(first), side(second))
+            own = pair_words(side(first, pivot), side(second, lang))
             pairs = _untranslated(np.stack([first[own[:, 0]], second[own[:, 1]]], axis=1), known, first, second)
         if not (knows_language(files.name, pivot) and knows_language(files.name, lang)):
             pairs = pairs[[_are_spelled_alike(texts[word], texts[other]) for word, other in pairs]]

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from mtm.lexicon.encoder.exact import NORM, rounded_rows
@@ -20,6 +21,7 @@ UNPAIRED_SIMILARITY = 0.35  # a word is as ready to stay alone as to take a part
 TEMPERATURE = 0.05
 LEAST_SHARE = 0.25  # of either word's tokens
 LEAST_LESSER_SHARE, SURE_COSINE = 0.1, 0.45  # of the other's, unless the two are this alike
+NAME_COSINE = 0.55  # for a pair with one of a side's `names`
 _RIDGE = 0.05  # of the mean variance, added to each direction's
 _SINKHORN_STEPS = 20
 _BLOCK_WORDS = 256
@@ -33,6 +35,7 @@ class Side(NamedTuple):
     vectors: np.ndarray  # words by features
     counts: np.ndarray
     occurrences: csr_array  # some posts by words: 1 where the post has the word
+    names: ArrayLike = ()  # the words that are common in these posts alone, such as places and hashtags
 
 
 class _Words(NamedTuple):
@@ -54,6 +57,8 @@ def pair_words(first: Side, second: Side) -> np.ndarray:
     shares = transport_shares(rows, columns, similarities, first.counts, second.counts)
     # A common word with tokens to spare would take in rare words that are only a little like it.
     is_sure = (shares.min(axis=0) > LEAST_LESSER_SHARE) | (cosines > SURE_COSINE)
+    # The encoder does not know such a word, and one wrong partner would join two whole subjects.
+    is_sure &= ~(np.isin(rows, first.names) | np.isin(columns, second.names)) | (cosines > NAME_COSINE)
     kept = (shares.max(axis=0) > LEAST_SHARE) & is_sure & (similarities > UNPAIRED_SIMILARITY)
     return np.stack([rows[kept], columns[kept]], axis=1)
 

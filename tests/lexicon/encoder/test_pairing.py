@@ -64,3 +64,13 @@ def test_the_words_around_it_choose_between_two_senses(right, wrong):
 def test_one_word_or_words_that_are_all_alike_give_no_pairs():
     assert not len(pair_words(side(meanings(0)[:1]), side(meanings(1))))
     assert not len(pair_words(side(np.ones((5, FEATURES))), side(np.ones((5, FEATURES)))))
+
+
+def test_a_name_is_paired_only_with_a_word_that_is_much_like_it():
+    first, second = meanings(0), meanings(10)
+    second[2:] = first[2:] + 0.3 * second[2:]
+    first[:2], second[:2] = first[:2] + 1.5 * meanings(1)[:2], first[:2] + 0.5 * second[:2]
+    plain, named = (
+        {word for word, _ in pair_words(side(first)._replace(names=own), side(second))} for own in ([], [0, 2])
+    )
+    assert plain - named == {0} and {1, 2} <= named
