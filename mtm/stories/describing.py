@@ -24,7 +24,7 @@ from mtm.storage.tables import TIME
 from mtm.stories.candidates import PROFILE_CONCEPTS
 from mtm.stories.files import parse_stories, story_files
 from mtm.stories.finding import FoundStories
-from mtm.stories.leads import set_hashes
+from mtm.stories.leads import NEAR_HOURS, set_hashes
 from mtm.stories.matching import NO_STORY, Leads, Stories
 from mtm.stories.tables import STORIES, STORY_POSTS, STORY_TABLES, STORY_VOLUME, STORY_WORDS
 from mtm.text.sensitive.words import mask_for_word
@@ -45,7 +45,8 @@ _MEMBERS = pa.schema(
 _TYPICAL_FIRST = [*ascending("story", "lang"), ("cosine", "descending"), *ascending("key", "id")]
 _CANDIDATES_PER_POST, _MOST_OVERLAP = 6, 0.5
 _FEWEST_IN_LANGUAGE = 3  # distinct posts
-_ONSET_SECONDS, _ONSET_SHARE, _FEWEST_AT_ONSET = 6 * 3600, 0.25, 3
+_ONSET_PART, _FEWEST_AT_ONSET = 10, 3
+_FENCE = 3  # times the span of the middle half of a story's posts, as in Tukey's rule for far outliers
 _LABEL_WORDS = 4
 _MOST_AT_ONCE = 8
 
@@ -202,18 +203,19 @@ def _word_rows(distinct: pa.Table, vocabulary: Vocabulary, stories: Stories) -> 
 def _uptake(reach: pa.Table) -> list[dict[str, Any]]:
     """For each story and language: its `posts`, the `first` and `last` time, and `since` when it has had volume.
 
-    That is the first time that a window holds a good part of what its busiest one does, and a few posts. So neither
-    one early post nor a trickle of loose matches leads. A language that is never so busy has it from its third post.
+    That is when it had a tenth of its posts, and at least three, so neither one early post nor a language's size makes
+    it lead. Loose matches from long before the story do not count.
     """
     keys, reach = ["story", "lang"], reach.set_column(2, "time", reach["created_at"].cast(pa.int64()))
     sums = reach.group_by(keys, use_threads=False).aggregate([([], "count_all"), ("time", "min"), ("time", "max")])
-    dated = reach.filter(reach["time"].is_valid()).sort_by(ascending(*keys, "time"))
-    firsts, own, posts = np.unique(run_starts(dated, *keys), return_inverse=True, return_counts=True)
-    place, seconds = np.arange(len(own)), (own << 40) + dated["time"].to_numpy() // 10**6
-    in_window = place + 1 - np.searchsorted(seconds, seconds - _ONSET_SECONDS)
-    needed = np.maximum(_ONSET_SHARE * np.maximum.reduceat(in_window, firsts), _FEWEST_AT_ONSET)
-    onset = np.minimum.reduceat(np.where(in_window >= needed[own], place, len(own)), firsts)
-    onset = np.where(onset < len(own), onset, firsts + np.minimum(posts, _FEWEST_AT_ONSET) - 1)
+    dated = reach.filter(reach["time"].is_valid()).sort_by(ascending("story", "time"))
+    firsts, own, posts = np.unique(run_starts(dated, "story"), return_inverse=True, return_counts=True)
+    times = dated["time"].to_numpy()
+    early, late = (times[firsts + posts * quarter // 4] for quarter in (1, 3))
+    earliest = early - np.maximum(_FENCE * (late - early), NEAR_HOURS * 3600 * 10**6)
+    dated = dated.filter(times >= earliest[own]).sort_by(ascending(*keys, "time"))
+    firsts, posts = np.unique(run_starts(dated, *keys), return_counts=True)
+    onset = firsts + np.minimum(np.maximum(posts // _ONSET_PART, _FEWEST_AT_ONSET - 1), posts - 1)
     since = dated.take(onset).select([*keys, "time"])
     rows = sums.join(since, keys, use_threads=False).sort_by(ascending(*keys))
     return rows.rename_columns(

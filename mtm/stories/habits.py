@@ -18,7 +18,8 @@ WARNINGS = {
 }
 _FEWEST_POSTS, _LEAST_EVIDENCE = 10, 3.0  # or it is left out
 _ONE_AUTHOR = 0.5
-_FEWEST_WORDINGS, _COPIED_SHARE = 6.0, 0.45  # the latter is wordings to posts
+_FEWEST_WORDINGS = 6.0
+_COPIED_SHARE, _TEMPLATE_SHARE = 0.45, 0.25  # wordings to posts. What fills a template's slots would pass for evidence
 _STORY_EVIDENCE, _EVIDENCE_PER_WORDING = 12.0, 0.6
 _STEADY_HOURS, _STEADY_GAP = 72, 0.22
 _USUAL_WORDINGS = 50
@@ -42,7 +43,8 @@ def judge(candidates: pa.Table, story: np.ndarray, posts_by_hour: Mapping[int, i
     # One profile that is a story makes one of all that it is joined to.
     is_deep = evidence >= _EVIDENCE_PER_WORDING * wordings
     is_shallow = total(evidence * is_deep) < _STORY_EVIDENCE
-    is_copied = (total(wordings) < _FEWEST_WORDINGS) | (is_shallow & (total(wordings) < _COPIED_SHARE * total(posts)))
+    least_share = np.where(is_shallow, _COPIED_SHARE, _TEMPLATE_SHARE)
+    is_copied = total(wordings) < np.maximum(_FEWEST_WORDINGS, least_share * total(posts))
     applies = {
         "one_author": total(candidates["one_author"].to_numpy() * posts) > _ONE_AUTHOR * total(posts),
         "copies": is_copied,

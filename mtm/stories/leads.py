@@ -100,7 +100,7 @@ def set_hashes(leads: Leads) -> np.ndarray:
 def _lead_rows(posts: pa.RecordBatch, leads: Leads, language: np.ndarray) -> pa.RecordBatch:
     place = np.arange(len(leads.concepts)) - leads.offsets[owners(leads.offsets)]
     key, order = set_hashes(leads), set_hashes(leads._replace(concepts=place << 32 | leads.concepts))
-    hour = pc.divide(posts["created_at"].cast(pa.int64()), 3_600_000_000)
+    hour = pc.divide(pc.floor_temporal(posts["created_at"], unit="hour").cast(pa.int64()), 3_600_000_000)
     author = pc.if_else(posts["is_repost"].fill_null(False), None, posts["author"])  # who reposts did not write it
     concepts = pa.ListArray.from_arrays(leads.offsets, leads.concepts)
     return pa.record_batch([key, concepts, leads.unknown, language, hour, author, order], schema=LEADS)

@@ -1,8 +1,9 @@
 """Which stories a default run finds, and which it takes for habits."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from tests.running import by_id, manifest, mtm, rows, succeed
 from tests.stories.stream import START, WORDS, stories_by_subject, stream_flags, stream_posts
 
 REAL = ("quake", "other_quake", "strike")
+CRISES = Path(__file__).resolve().parents[3] / "shared/data/social/crisislex_t26/train.parquet"
 
 
 def train(folder, posts, *flags):
@@ -59,12 +61,39 @@ def test_habits_get_a_warning_or_are_left_out(storied):
     assert found.get("place", "phrase") == "phrase" and "slogan" not in found
 
 
+def test_adverts_from_a_few_templates_are_no_story(tmp_path):
+    draw, slots = random.Random(0), [WORDS[name, "en"][4:] for name in ("template", "place", "slogan")]
+    frames = ["Hiring now, click to apply: {} in {} {}", "Recommend anyone for this vacancy? {} {} {} hiring"]
+    texts = (draw.choice(frames).format(*map(draw.choice, slots)) for _ in range(300))
+    adverts = [{"id": f"advert-{n}", "lang": "en", "text": text} for n, text in enumerate(texts)]
+    posts = [post for post in stream_posts() if post["id"].startswith("chatter")]
+    assert stories_by_subject(train(tmp_path, posts + adverts))["advert"]["warning"] == "copies"
+
+
 def test_a_few_early_posts_do_not_make_a_language_lead(storied):
     quake = stories_by_subject(storied)["quake"]
     assert quake["languages"] == ["es", "en"]
     assert [own["posts"] for own in quake["uptake"]] == [30, 43]
     assert [(own["since"] - START) // timedelta(days=1) for own in quake["uptake"]] == [1, 2]
     assert quake["first_seen"] < START + timedelta(hours=2) and quake["last_seen"] < START + timedelta(hours=60)
+
+
+@pytest.mark.skipif(not CRISES.exists(), reason="needs the shared data")
+def test_real_stories_have_their_posts_and_no_language_leads_by_months(tmp_path):
+    """Real posts have words that the run does not know, and some resemble a story of another year."""
+    succeed("train", "--input", CRISES, "--output", run := tmp_path / "run")
+    times = defaultdict(list)
+    for post in rows(run, "doc_topics"):
+        times[post["story"]].append(post["created_at"])
+    for story in rows(run, "stories"):
+        assert story["posts"] == len(own := sorted(times[story["story"]]))
+        if story["warning"] is None and own[len(own) * 3 // 4] - own[len(own) // 4] < timedelta(days=3):
+            assert story["uptake"][0]["since"] > own[len(own) // 2] - timedelta(days=14)
+
+
+def test_a_dump_from_before_1970_has_stories(tmp_path):
+    posts = [post | {"created_at": post["created_at"].replace("2024", "1960")} for post in stream_posts()]
+    assert_holds_its_own_posts(train(tmp_path, posts), "strike")
 
 
 def test_a_story_has_words_typical_posts_volume_and_a_topic(storied):

@@ -59,7 +59,7 @@ class OneTopicScorer(ABC):
         # The languages of a mixed post's words are inferred as in a mixture.
         lengths, choices = np.diff(encoded.offsets), np.diff(encoded.readings.offsets[encoded.offsets])
         is_long = lengths > self.most_tokens
-        encoded = self.with_odd_words(model, encoded)
+        given, encoded = encoded, self.with_odd_words(model, encoded)
         iterated, chosen, directions = is_long | (choices > lengths), encoded.words, model.directions(encoded)
         if iterated.any():
             mixtures, in_iterated = (
@@ -75,7 +75,7 @@ class OneTopicScorer(ABC):
             topics[np.repeat(is_long, lengths)] = mixtures.topics[np.repeat(is_long, lengths)[in_iterated]]
             no_topic[is_long] = self._placed_shares(model, encoded.where(is_long)) < _LEAST_PLACED
         counts = theta * lengths[:, None].astype(np.float32)
-        return Scores(theta, counts, encoded, chosen, topics, confidence, no_topic, directions)
+        return Scores(theta, counts, given, chosen, topics, confidence, no_topic, directions)
 
     def _placed_shares(self, model: Model, documents: Encoded) -> np.ndarray:
         """Of each one's passages, which are scored as posts."""
