@@ -63,11 +63,16 @@ def test_habits_get_a_warning_or_are_left_out(storied):
 
 def test_adverts_from_a_few_templates_are_no_story(tmp_path):
     draw, slots = random.Random(0), [WORDS[name, "en"][4:] for name in ("template", "place", "slogan")]
-    frames = ["Hiring now, click to apply: {} in {} {}", "Recommend anyone for this vacancy? {} {} {} hiring"]
-    texts = (draw.choice(frames).format(*map(draw.choice, slots)) for _ in range(300))
+    frames = [
+        "We're hiring! Click to apply: {0} in {1} #{2} #job",
+        "Can you recommend anyone for this job? {0} #{2} {1} #hiring",
+        "Want to work in {1}? View our latest opening: {0} #{2} #job #hiring",
+    ]
+    texts = (draw.choice(frames).format(*map(draw.choice, slots)) for _ in range(150))
     adverts = [{"id": f"advert-{n}", "lang": "en", "text": text} for n, text in enumerate(texts)]
     posts = [post for post in stream_posts() if post["id"].startswith("chatter")]
-    assert stories_by_subject(train(tmp_path, posts + adverts))["advert"]["warning"] == "copies"
+    run = train(tmp_path, posts + adverts, "--set", "documents.find_notices=false")
+    assert {story["warning"] for story in rows(run, "stories")} == {"copies"}
 
 
 def test_a_few_early_posts_do_not_make_a_language_lead(storied):

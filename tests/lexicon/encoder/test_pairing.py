@@ -68,9 +68,7 @@ def test_one_word_or_words_that_are_all_alike_give_no_pairs():
 
 def test_a_name_is_paired_only_with_a_word_that_is_much_like_it():
     first, second = meanings(0), meanings(10)
-    second[2:] = first[2:] + 0.3 * second[2:]
-    first[:2], second[:2] = first[:2] + 1.5 * meanings(1)[:2], first[:2] + 0.5 * second[:2]
-    plain, named = (
-        {word for word, _ in pair_words(side(first)._replace(names=own), side(second))} for own in ([], [0, 2])
-    )
-    assert plain - named == {0} and {1, 2} <= named
+    second = first + np.repeat([0.3, 1.6], WORDS // 2)[:, None] * second
+    names = np.arange(0, WORDS, 10)
+    plain, named = (set(pair_words(side(first)._replace(names=own), side(second))[:, 0]) for own in ([], names))
+    assert plain - named == plain & set(names[names >= WORDS // 2]) != set()
