@@ -139,7 +139,7 @@ def _model(state: State) -> PostModel:
     first = _first_topics(state)
     model = PostModel(state.words(), state.meanings(), state.hyper, first.tightness)
     seeded = tuple(first.seeded.tolist())
-    forms = (np.flatnonzero(own).tolist() for own in first.is_seed.T)
+    forms = (np.flatnonzero(own).tolist() for own in first.is_name.T)
     return model._replace(closed=seeded, edges=tuple(map(SeededEdge, seeded, first.least_cosines.tolist(), forms)))
 
 

@@ -8,7 +8,7 @@ from mtm.kernels.sparse import owners
 from mtm.models.priors.pseudo_counts import Words
 
 MOST_POST_TOKENS = 80  # a longer document mixes topics
-_LEAST_WITH_SEED = 0.2
+_LEAST_WITH_NAME = 0.2
 
 
 class PostPriors(NamedTuple):
@@ -53,11 +53,11 @@ class SeededEdge(NamedTuple):
 
     topic: int
     least_cosine: float
-    words: list[int]  # the forms of its seed words. A post that has one need be less near
+    names: list[int]  # those made of its seed words, hashtags too. Unlike a plain word, one has no other senses
 
     def excludes(self, cosines: np.ndarray, offsets: np.ndarray, words: np.ndarray) -> np.ndarray:
-        has_seed = np.bincount(owners(offsets), np.isin(words, self.words), len(cosines)) > 0
-        return cosines < np.where(has_seed, min(self.least_cosine, _LEAST_WITH_SEED), self.least_cosine)
+        has_name = np.bincount(owners(offsets), np.isin(words, self.names), len(cosines)) > 0
+        return cosines < np.where(has_name, min(self.least_cosine, _LEAST_WITH_NAME), self.least_cosine)
 
 
 def frequencies(words: Words) -> np.ndarray:

@@ -36,7 +36,7 @@ class FirstTopics(NamedTuple):
     tightness: np.ndarray  # as in `PostModel`
     seeded: np.ndarray = np.arange(0)
     least_cosines: np.ndarray = np.zeros(0)  # of a post with each of those, to be in it
-    is_seed: np.ndarray = np.zeros((0, 0), bool)  # words by those topics
+    is_name: np.ndarray = np.zeros((0, 0), bool)  # words by those topics: a name or hashtag made of a seed word
 
 
 def starting_topics(wanted: int, posts: int) -> int:
@@ -66,7 +66,8 @@ def find_first_topics(warm: WarmUp, anchors: Anchors) -> tuple[FirstTopics, Guid
     guidance = Guidance.none(wanted)._replace(origin=origin[np.argsort(numbers)], seeded=numbers[anchors.topics])
     # Seeded topics are tighter than free ones, and alone they would make having no topic too likely.
     tightness = start.tightness if has_free_topics else start.tightness.clip(max=_MOST_EDGE)
-    return FirstTopics(start.counts(), tightness, guidance.seeded, least_cosines, anchors.terms >= 0), guidance
+    is_name = (anchors.terms >= 0) & (warm.meanings.names[: len(anchors.terms), None] > 0.5)
+    return FirstTopics(start.counts(), tightness, guidance.seeded, least_cosines, is_name), guidance
 
 
 def _keeping_numbers(origin: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ def test_it_keeps_its_key_through_a_quiet_night(tmp_path):
     assert len({rows(run, "topics")[manifest(run)["seeded_topics"]["Vaccines"]]["topic_key"] for run in nights}) == 1
 
 
-def test_a_post_with_a_seed_word_need_be_less_near():
+def test_a_post_with_a_seeds_hashtag_need_be_less_near():
     edge, offsets, words = SeededEdge(0, 0.4, [7]), np.arange(0, 10, 2), np.array([7, 1, 2, 1, 7, 1, 2, 1])
     assert edge.excludes(np.array([0.3, 0.3, 0.1, 0.5]), offsets, words).tolist() == [False, True, True, False]
 
