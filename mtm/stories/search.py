@@ -29,7 +29,7 @@ _SAMPLED_POSTS = 200  # of a candidate
 _MOST_COMMUNITIES, _MOST_CANDIDATES = 100_000, 30_000
 _FEWEST_IN_COMMUNITY, _FEWEST_IN_LANGUAGE = 10, 4
 _PAIR_COSINE, _USE_POWER = 0.35, 0.85
-# One of several groups sees a post through one anchor. All with that word would form a community, and it its profile.
+# In a corpus of several groups, all the posts with one rare word would form a community, and that word its profile.
 _GROUPED_PAIR_COSINE, _GROUPED_USE_POWER = 0.5, 0.5
 _SAME_COSINE, _CHAIN_COSINE, _MERGING_ROUNDS = 0.5, 0.45, 3
 _MEMBER_COSINE = 0.3  # of the posts on which a candidate is measured
@@ -38,8 +38,7 @@ _MOST_AT_ONCE = 4
 
 def find_candidates(engine: Engine, files: LeadFiles, languages: tuple[str, ...], concepts: int) -> pa.Table:
     """CANDIDATES, the strongest first. Each has one language, and the posts that a community's profile takes."""
-    parts, posts = files.posts.parts, files.posts.counts["fitted"]
-    groups = 1 if posts <= _GROUP_POSTS else -(-posts * ANCHORS // _GROUP_POSTS)
+    parts, groups = files.posts.parts, _groups(files)
     met = engine.rows(partial(_to_groups, files, languages, groups), parts, GROUPED_LEADS).group(by_group, groups)
     found = met.reduce(partial(_communities, files, groups), partial(_strongest, _MOST_COMMUNITIES), _MOST_AT_ONCE)
     if not len(found):
@@ -48,6 +47,11 @@ def find_candidates(engine: Engine, files: LeadFiles, languages: tuple[str, ...]
     scratch.save(files.file("profiles"), profiles)
     members = engine.rows(partial(_members, files), parts, GROUPED_LEADS).group(by_group, parts)
     return members.reduce(partial(_measured, files), partial(_strongest, _MOST_CANDIDATES), _MOST_AT_ONCE)
+
+
+def _groups(files: LeadFiles) -> int:
+    posts = files.posts.counts["fitted"]
+    return 1 if posts <= _GROUP_POSTS else -(-posts * ANCHORS // _GROUP_POSTS)
 
 
 def _to_groups(files: LeadFiles, languages: tuple[str, ...], groups: int, part: int) -> Batches:
@@ -59,12 +63,12 @@ def _communities(files: LeadFiles, groups: int, group: int, batches: Batches) ->
     rows = sample_groups(pa.Table.from_batches(batches, GROUPED_LEADS), np.inf).sort_by(ascending("hour", "key"))
     if not len(rows):
         return CANDIDATES.empty_table()
-    least_cosine, power = (_PAIR_COSINE, _USE_POWER) if groups == 1 else (_GROUPED_PAIR_COSINE, _GROUPED_USE_POWER)
+    least_cosine = _PAIR_COSINE if groups == 1 else _GROUPED_PAIR_COSINE
     community = find_communities(rows, files.concepts(), group, groups, least_cosine)
     names = group << 40 | community << 8 | rows["language"].to_numpy()
     _, place, sizes = np.unique(names, return_inverse=True, return_counts=True)
     is_kept = (np.bincount(community)[community] >= _FEWEST_IN_COMMUNITY) & (sizes[place] >= _FEWEST_IN_LANGUAGE)
-    return _described(files, rows.drop_columns("group").append_column("group", pa.array(names)).filter(is_kept), power)
+    return _described(files, rows.drop_columns("group").append_column("group", pa.array(names)).filter(is_kept))
 
 
 def _merged(candidates: pa.Table, concepts: int) -> Profiles:
@@ -98,11 +102,11 @@ def _members(files: LeadFiles, part: int) -> Batches:
 
 
 def _measured(files: LeadFiles, _: int, batches: Batches) -> pa.Table:
-    return _described(files, pa.Table.from_batches(batches, GROUPED_LEADS), _USE_POWER)
+    return _described(files, pa.Table.from_batches(batches, GROUPED_LEADS))
 
 
-def _described(files: LeadFiles, rows: pa.Table, use_power: float) -> pa.Table:
-    concepts = files.concepts()
+def _described(files: LeadFiles, rows: pa.Table) -> pa.Table:
+    concepts, use_power = files.concepts(), _USE_POWER if _groups(files) == 1 else _GROUPED_USE_POWER
     described = (
         describe_groups(some, concepts, use_power) for some in whole_groups(sample_groups(rows, _SAMPLED_POSTS))
     )
