@@ -116,3 +116,13 @@ def test_a_run_is_doubted_for_many_baseless_topics_or_few_posts():
     assert run_warning(["chance", None, "incoherent", "duplicate"], 10_000) is None
     assert "little real structure" in run_warning(["chance", "thin", None, None], 10_000)
     assert "30 documents are too few for 4 topics" in run_warning([None] * 4, 30)
+
+
+@pytest.mark.parametrize("shares, warning", [((0.31, 0.23, 0.23, 0.23), None), ((0.7, 0.1, 0.1, 0.1), "incoherent")])
+def test_one_language_makes_a_topic_incoherent_only_if_it_is_much_the_largest(shares, warning):
+    langs = ("ru", "en", "de", "ar")
+    usual = {"topic": 0, "tokens": 5000, "exclusivity": 0.45, "ties": 9}
+    usual |= dict.fromkeys(("similarity", "sameness", "one_author"))
+    lists = pa.Table.from_pylist([usual | {"lang": lang, "coherence": 0.2 * (lang != "ru")} for lang in langs])
+    parts = [{"lang": lang, "share": share} for lang, share in zip(langs, shares, strict=True)]
+    assert topic_warnings([{"topic": 0, "share": 1.0, "language_shares": parts}], lists) == [warning]

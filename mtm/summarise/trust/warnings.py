@@ -45,6 +45,8 @@ def topic_warnings(topics: Sequence[Row], diagnostics: pa.Table) -> list[str | N
 def _warning(topic: Row, lists: Mapping[str, Row], topics: Sequence[Row], is_among_real: bool) -> str | None:
     shares = {part["lang"]: part["share"] for part in topic["language_shares"]}
     main = [lists[lang] for lang, share in shares.items() if share >= min(_MAIN_PART, max(shares.values()))]
+    # Among many languages, the largest may be alone in having a quarter. One that is coherent clears the topic.
+    large = [lists[lang] for lang, share in shares.items() if share >= min(_MAIN_PART, max(shares.values()) / 2)]
     ties = [own["ties"] for own in (lists.values() if is_among_real else main)]
 
     def repeats_a_larger_topic(own: Row) -> bool:
@@ -61,7 +63,7 @@ def _warning(topic: Row, lists: Mapping[str, Row], topics: Sequence[Row], is_amo
         "template": all((own["sameness"] or 0) >= _SAMENESS for own in main),
         "one_author": all((own["one_author"] or 0) >= _ONE_AUTHOR for own in main),
         "duplicate": all(map(repeats_a_larger_topic, main)),
-        "incoherent": all(map(is_leftover, main)),
+        "incoherent": all(map(is_leftover, large)),
         "generic": all(own["exclusivity"] < LEAST_EXCLUSIVITY for own in main),
         "small": topic["share"] * len(topics) < _LEAST_SIZE,
     }
