@@ -112,7 +112,7 @@ def _by_root(records: pa.RecordBatch) -> np.ndarray:
 
 
 def _cut_into_threads(max_posts: int, _: int, batches: Batches) -> Batches:
-    for records, found in add_columns(batches, _time_keys, partial(_first_of_threads, max_posts)):
+    for records, found in add_columns(batches, _by_root, _time_keys, partial(_first_of_threads, max_posts)):
         named = pc.coalesce(found["thread"], records["conversation_id"], records["parent_id"]).is_valid()
         conversation = pc.if_else(named, records["root"], _NO_STRING)
         yield with_columns(records, IDENTIFIED, thread=found["thread"], conversation_id=conversation)

@@ -19,10 +19,10 @@ from mtm.corpus.vocabulary import POOLED, list_offsets
 from mtm.corpus.words import fitted_batches, name_marks
 from mtm.engine.base import Engine
 from mtm.engine.partitions import ascending, hash_rows
+from mtm.engine.strings import as_list
 from mtm.kernels.sparse import owners
 from mtm.text.words.frequencies import common_words
 from mtm.text.words.normal import fold
-from mtm.text.words.scans import as_list
 from mtm.text.words.stop_words import has_full_list
 
 _SAMPLE_POSTS, _SAMPLE_TOKENS, _WORDS_PER_POST = 10_000, 150_000, 200

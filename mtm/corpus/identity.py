@@ -12,7 +12,7 @@ from mtm.config.corpus import DocumentSettings
 from mtm.corpus.shared_ids import COMPARED_CHARS, Version, first_versions
 from mtm.engine.base import Batches, Rows
 from mtm.engine.partitions import add_columns, ascending, hash_rows, run_starts, with_columns
-from mtm.read.records.posts import RECORD_SCHEMA
+from mtm.read.records.posts import RECORD_SCHEMA, with_content_hashes
 from mtm.read.rows import EXCERPT_CHARS, FRAME_PART
 
 SUPERSEDED = "a later post has the same id and another text"
@@ -58,19 +58,24 @@ def _by_identity(records: pa.RecordBatch) -> np.ndarray:
 
 
 def _resolve(_: int, batches: Batches) -> Batches:
-    for records, found in add_columns(batches, _version_keys, _rank_versions):
-        has_id, is_other = records["id"].is_valid(), found["is_other_post"]
-        repeated = pc.and_not(pc.and_(has_id, pc.greater(found["rank"], 1)), is_other)
-        superseded = pc.and_(repeated, found["other_text"])
+    for records, found in add_columns(batches, _by_identity, _version_keys, _rank_versions):
+        has_id, is_other, rank = (
+            records["id"].is_valid(),
+            found["is_other_post"].fill_null(False),
+            found["rank"].fill_null(1),
+        )
+        repeated = pc.and_not(pc.and_(has_id, pc.greater(rank, 1)), is_other)
+        superseded = pc.and_kleene(repeated, found["other_text"])
         excerpt = pc.utf8_slice_codeunits(pc.if_else(superseded, records["text"], _NO_STRING), 0, EXCERPT_CHARS)
         ids = records["id"]
         if is_other.true_count:
-            ids = pc.if_else(is_other, pc.binary_join_element_wise(ids, records["content_hash"], "-"), ids)
-        made_id = pc.binary_join_element_wise(records["content_hash"], found["rank"].cast(pa.string()), "-")
+            ids = pc.if_else(is_other, pc.binary_join_element_wise(ids, found["content_hash"], "-"), ids)
+        if ids.null_count:
+            ids = pc.coalesce(ids, pc.binary_join_element_wise(records["content_hash"], rank.cast(pa.string()), "-"))
         yield with_columns(
             records,
             IDENTIFIED,
-            id=pc.coalesce(ids, made_id),
+            id=ids,
             reason=pc.if_else(superseded, SUPERSEDED, records["reason"]),
             excerpt=pc.coalesce(excerpt, records["excerpt"]),
             has_own_id=pc.and_not(has_id, is_other),
@@ -81,6 +86,7 @@ def _resolve(_: int, batches: Batches) -> Batches:
 
 
 def _version_keys(records: pa.RecordBatch) -> pa.RecordBatch:
+    records = with_content_hashes(records)
     others = hash_rows(*(records[name] for name in ("parent_id", "pair_id", "token_tags", "kept")))
     keys = {"id": records["id"], "identity": _identity(records), "text": hash_rows(records["text"]), "others": others}
     ties = {name: records[name] for name in ("created_at", "content_hash", "author", "source_file", "position")}
@@ -103,7 +109,7 @@ def _rank_versions(keys: pa.Table) -> pa.Table:
         for group in np.array_split(contested, _cuts(first[contested])):
             post[group] = group[_first_versions(keys.take(group), starts)]
     differences = {"other_text": text != text[post], "is_other_post": (post == rows) & (post != first)}
-    return pa.table({"row": keys["row"], "rank": rows - first + 1} | differences)
+    return pa.table({"row": keys["row"], "rank": rows - first + 1, "content_hash": keys["content_hash"]} | differences)
 
 
 def _cuts(firsts: np.ndarray) -> np.ndarray:
@@ -127,20 +133,20 @@ def _has_text(records: pa.RecordBatch) -> pa.BooleanArray:
 
 
 def _by_text(records: pa.RecordBatch) -> np.ndarray:
-    return hash_or_spread(pc.if_else(_has_text(records), records["text"], _NO_STRING), records)
+    return np.where(_has_text(records), hash_rows(records["text"]), records["position"].to_numpy())
 
 
 def _assign(keep_copies: bool, paired: bool, _: int, batches: Batches) -> Batches:
     if not paired:
         batches = (with_columns(batch, IDENTIFIED, pair_id=pa.nulls(len(batch), pa.string())) for batch in batches)
-    for records, found in add_columns(batches, _copy_keys, _find_first_copies):
+    for records, found in add_columns(batches, _by_text, _copy_keys, _find_first_copies):
         has_text, ids = _has_text(records), records["id"]
-        first_copy = ids if keep_copies else pc.if_else(has_text, found["in_document"], ids)
+        first_copy = ids if keep_copies else pc.if_else(has_text, pc.coalesce(found["in_document"], ids), ids)
         yield with_columns(
             records,
             IN_DOCUMENTS,
             document_id=pc.coalesce(records["thread"], first_copy),
-            copy=pc.and_(has_text, found["is_later"]),
+            copy=pc.and_(has_text, found["is_later"].fill_null(False)),
             fitted=pc.and_kleene(has_text, pc.equal(first_copy, ids)),
         )
 

@@ -18,10 +18,10 @@ from scipy.sparse import csc_array
 from mtm.corpus.posts import StoredPosts
 from mtm.engine.base import Engine
 from mtm.engine.partitions import hash_rows
+from mtm.engine.strings import as_list, matches
 from mtm.kernels.sparse import owners
 from mtm.text.analyzer import Analyzer
 from mtm.text.notices import ANY, LONGEST_NOTICE, NAME, fits, fixed_words, lines_of, notice_scanner
-from mtm.text.words.scans import as_list, matches
 
 _SAMPLE_POSTS = 20_000
 _COLUMNS = ["id", "text", "guess", "created_at", "is_repost"]
@@ -57,9 +57,10 @@ def _sample(posts: StoredPosts, rate: float, part: int) -> list[pa.RecordBatch]:
 class _Sample:
     def __init__(self, posts: pa.Table, analyzer: Analyzer) -> None:
         self._posts, self._analyzer, texts = posts, analyzer, posts["text"].combine_chunks()
-        self._scans = scans = notice_scanner(analyzer.profile.rules).scan_many(as_list(texts))
+        self._scans = scans = notice_scanner(analyzer.profile.rules).scan_many(texts)
+        self._forms = as_list(scans.forms)
         self._numbers: dict[str, int] = {}  # of the words, in lower case
-        numbers = [self._numbers.setdefault(form.lower(), len(self._numbers)) for form in scans.forms]
+        numbers = [self._numbers.setdefault(form.lower(), len(self._numbers)) for form in self._forms]
         self._post, self._word = owners(scans.offsets), np.array(numbers, np.int64)[scans.form_ids]
         is_repost = np.asarray(posts["is_repost"].fill_null(False)) | matches(texts, "^RT @")
         self._may_be_notice = ~is_repost & (pc.utf8_length(texts).to_numpy() <= LONGEST_NOTICE)
@@ -124,7 +125,7 @@ class _Sample:
 
     def _frame(self, form_ids: np.ndarray, is_slot: np.ndarray) -> str:
         runs = groupby(zip(is_slot, form_ids, strict=True), key=lambda word: word[0])
-        return " ".join(ANY if slot else " ".join(self._scans.forms[form] for _, form in run) for slot, run in runs)
+        return " ".join(ANY if slot else " ".join(self._forms[form] for _, form in run) for slot, run in runs)
 
     def _lasts(self, fitting: np.ndarray) -> bool:
         """Whether its posts are spread over the corpus's time, or have none."""

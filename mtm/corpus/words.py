@@ -17,10 +17,12 @@ from mtm.corpus.vocabulary import WORD_COUNTS, Vocabulary, count_pairs, count_wo
 from mtm.engine import scratch
 from mtm.engine.base import Batches, Engine, Rows
 from mtm.engine.partitions import hash_columns, run_ranks
+from mtm.engine.strings import as_list, replaced
 from mtm.kernels.sparse import owners
 from mtm.storage import Location
 from mtm.text.analysis import ANALYSIS_SCHEMA, not_modelling
 from mtm.text.analyzer import Analyzer
+from mtm.text.language.serbo_croatian import UNDECIDED
 from mtm.text.profile import LanguageProfile, needs_counts
 from mtm.text.words.scans import lengths, running_sum
 
@@ -32,12 +34,15 @@ _FREQUENCIES = pa.schema([("lang", pa.string()), ("stem", pa.string()), ("count"
 
 
 def analyse(posts: pa.RecordBatch, analyzer: Analyzer) -> pa.RecordBatch:
-    texts = posts["text"].to_pylist()
-    return analyzer.analyse_batch(texts, _settle(posts, texts, analyzer), posts["token_tags"].to_pylist())
+    return analyzer.analyse_batch(posts["text"], _settle(posts, analyzer), posts["token_tags"])
 
 
-def _settle(posts: pa.RecordBatch, texts: list[str], analyzer: Analyzer) -> list[str | None]:
-    return analyzer.settle(texts, posts["lang"].to_pylist(), posts["guess"].to_pylist())
+def _settle(posts: pa.RecordBatch, analyzer: Analyzer) -> pa.Array:
+    """A guess that is one of the run's languages stands."""
+    others = set(posts["guess"].unique().to_pylist()) - ({*analyzer.profile.languages} - {UNDECIDED})
+    rows = np.flatnonzero(pc.is_in(posts["guess"], pa.array(others, pa.string())))
+    settled = analyzer.settle(*(as_list(posts[name].take(rows)) for name in ("text", "lang", "guess")))
+    return replaced(posts["guess"], rows, settled)
 
 
 def fitted_batches(posts: StoredPosts, part: int) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch, np.ndarray]]:
@@ -145,8 +150,7 @@ def _function_words_file(posts: StoredPosts) -> Location:
 def _count_forms(posts: StoredPosts, analyzer: Analyzer, part: int) -> Batches:
     for batch in posts.batches(part):
         fitted = batch.filter(batch["fitted"])
-        texts = fitted["text"].to_pylist()
-        counts = analyzer.count_words(texts, _settle(fitted, texts, analyzer))
+        counts = analyzer.count_words(as_list(fitted["text"]), as_list(_settle(fitted, analyzer)))
         columns = [[lang for lang, _ in counts], [word for _, word in counts], list(counts.values())]
         yield pa.record_batch(columns, schema=_FREQUENCIES)
 

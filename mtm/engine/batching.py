@@ -14,10 +14,11 @@ def by_partition(batches: Batches, key: Key, partitions: int) -> Iterator[tuple[
     """Runs of rows that each go to one partition."""
     for batch in joined(batches, BATCH_ROWS * partitions):
         targets = key(batch) % partitions
+        targets = targets.astype(np.min_scalar_type(partitions))  # NumPy sorts small integers in linear time
         batch, start = batch.take(np.argsort(targets, kind="stable")), 0
-        for target, size in zip(*np.unique(targets, return_counts=True), strict=True):
+        for target, size in enumerate(np.bincount(targets).tolist()):
             for first in range(0, size, BATCH_ROWS):
-                yield int(target), batch.slice(start + first, min(size - first, BATCH_ROWS))
+                yield target, batch.slice(start + first, min(size - first, BATCH_ROWS))
             start += size
 
 
@@ -28,9 +29,13 @@ def joined(batches: Iterable[pa.RecordBatch], most_rows: int = BATCH_ROWS, most_
     for batch in filter(len, batches):
         more = batch.nbytes
         if held and (rows + len(batch) > most_rows or size + more > most_bytes):
-            yield pa.concat_batches(held)
+            yield _as_one(held)
             held, rows, size = [], 0, 0
         held.append(batch)
         rows, size = rows + len(batch), size + more
     if held:
-        yield pa.concat_batches(held)
+        yield _as_one(held)
+
+
+def _as_one(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return pa.concat_batches(batches) if len(batches) > 1 else batches[0]

@@ -22,6 +22,7 @@ import pyarrow as pa
 
 from mtm.engine.base import SECONDS_TO_STOP_TASKS, Batches, Capacity, Key, Merge, Producer, Result, Step
 from mtm.engine.batching import by_partition, joined
+from mtm.engine.scratch import BRIEFLY
 from mtm.start_up import loading_libraries
 from mtm.storage import Location
 
@@ -147,8 +148,8 @@ def _write_blocks(
     folder: Location, schema: pa.Schema, key: Key, partitions: int, number: int, batches: Batches
 ) -> np.ndarray:
     """Write a task's rows as blocks that each go to one partition. Returns the partition of each block."""
-    owners, options = [], pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with (folder / str(number)).create() as sink, pa.ipc.new_file(sink, schema, options=options) as writer:
+    owners = []
+    with (folder / str(number)).create() as sink, pa.ipc.new_file(sink, schema, options=BRIEFLY) as writer:
         for owner, block in by_partition(batches, key, partitions):
             writer.write_batch(block)
             owners.append(owner)
@@ -158,7 +159,8 @@ def _write_blocks(
 def _read_blocks(folder: Location, owners: list[np.ndarray], partition: int) -> Batches:
     def blocks(number: int) -> Batches:
         with (folder / str(number)).open() as source:
-            yield from map(pa.ipc.open_file(source).get_batch, np.flatnonzero(owners[number] == partition).tolist())
+            file = pa.ipc.open_file(source, options=pa.ipc.IpcReadOptions(use_threads=False))
+            yield from map(file.get_batch, np.flatnonzero(owners[number] == partition).tolist())
 
     return joined(chain.from_iterable(map(blocks, range(len(owners)))))
 

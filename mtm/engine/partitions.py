@@ -7,29 +7,23 @@ from contextlib import contextmanager
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from xxhash import xxh64_intdigest
 
-from mtm.engine.base import Batches
+from mtm.engine.base import Batches, Key
+from mtm.engine.scratch import BRIEFLY
+from mtm.engine.strings import chain_hashes
 
 _SEED = 42
-_HELD_BYTES = 2**26
+_HELD_BYTES = 96 * 2**20
 
 
 def hash_rows(*columns: pa.Array, seed: int = _SEED) -> np.ndarray:
     """An int64 for each row of strings or lists of strings. It equals Spark's `xxhash64`, which skips nulls."""
     hashes = np.full(len(columns[0]), seed, np.uint64)
     for column in columns:
+        rows = np.arange(len(column))
         if pa.types.is_list(column.type):
-            rows = np.repeat(np.arange(len(column)), pc.list_value_length(column).fill_null(0))
-            for row, value in zip(rows.tolist(), column.flatten().cast(pa.binary()).to_pylist(), strict=True):
-                if value is not None:
-                    hashes[row] = xxh64_intdigest(value, int(hashes[row]))
-        else:
-            valid, values = (
-                np.asarray(column.is_valid()),
-                column.drop_null().cast(pa.binary()).to_numpy(zero_copy_only=False),
-            )
-            hashes[valid] = np.fromiter(map(xxh64_intdigest, values, hashes[valid].tolist()), np.uint64, len(values))
+            rows, column = np.repeat(rows, pc.list_value_length(column).fill_null(0)), column.flatten()
+        chain_hashes(column, rows, hashes)
     return hashes.view(np.int64)
 
 
@@ -56,26 +50,38 @@ def run_ranks(table: pa.Table, *names: str) -> np.ndarray:
 
 
 def add_columns(
-    batches: Batches, keys_of: Callable[[pa.RecordBatch], pa.RecordBatch], decide: Callable[[pa.Table], pa.Table]
+    batches: Batches,
+    group_of: Key,
+    keys_of: Callable[[pa.RecordBatch], pa.RecordBatch],
+    decide: Callable[[pa.Table], pa.Table],
 ) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
-    """Each batch with new columns that depend on the whole partition, as a window function's do.
+    """Each batch with new columns that depend on the other rows of a group, as a window function's do.
 
-    `decide` gets every row's keys, with its number as `row`, and returns the new columns and `row` in any order. Only
-    the keys are held in memory, so a million copies of a long text cost no more than those of a short one.
+    `group_of` gives a hash that the rows of a group share. Most rows are alone with theirs, and get nulls. `decide`
+    gets the keys of the others, each with a number as `row`, and returns the new columns and `row` in any order. Past a
+    size only the keys are held in memory, so a million copies of a long text cost no more than those of a short one.
     """
-    keys = []
+    hashes = []
     with _spool() as (write, read):
         for batch in filter(len, batches):
-            keys.append(keys_of(batch))
+            hashes.append(group_of(batch))
             write(batch)
-        if not keys:
+        if not hashes:
             return
-        table, start = pa.Table.from_batches(keys), 0
-        keys.clear()
+        masks = np.split(_are_repeated(np.concatenate(hashes)), np.cumsum(list(map(len, hashes[:-1]))).astype(int))
+        hashes.clear()
+        table = pa.Table.from_batches(keys_of(batch.filter(mask)) for batch, mask in zip(read(), masks, strict=True))
         table = decide(table.append_column("row", pa.array(np.arange(len(table))))).sort_by("row").drop_columns("row")
-        for batch in read():
-            yield batch, pa.concat_batches(table.slice(start, len(batch)).to_batches())
-            start += len(batch)
+        start = 0
+        for batch, mask in zip(read(), masks, strict=True):
+            places = pa.array(np.cumsum(mask) - 1, mask=~mask)
+            own, start = table.slice(start, mask.sum()), start + mask.sum()
+            yield batch, pa.concat_batches(own.take(places).to_batches())
+
+
+def _are_repeated(hashes: np.ndarray) -> np.ndarray:
+    ordered = np.sort(hashes)
+    return np.asarray(pc.is_in(hashes, pa.array(ordered[1:].compress(ordered[1:] == ordered[:-1])).unique()))
 
 
 def with_columns(batch: pa.RecordBatch, schema: pa.Schema, **columns: pa.Array) -> pa.RecordBatch:
@@ -85,19 +91,25 @@ def with_columns(batch: pa.RecordBatch, schema: pa.Schema, **columns: pa.Array) 
 
 @contextmanager
 def _spool() -> Iterator[tuple[Callable[[pa.RecordBatch], None], Callable[[], Batches]]]:
-    """Functions that keep batches, compressed and past a size on the task's own disk, and that read them back."""
+    """Functions that keep batches, past a size on the task's own disk, and that then read them, any number of times."""
+    held: list[pa.RecordBatch] = []
     writers: list[pa.RecordBatchStreamWriter] = []
-    with tempfile.SpooledTemporaryFile(_HELD_BYTES) as file:
+    size = 0
+    with tempfile.SpooledTemporaryFile(1) as file:  # which makes no file until it is needed
 
         def write(batch: pa.RecordBatch) -> None:
+            nonlocal size
+            if (size := size + batch.get_total_buffer_size()) <= _HELD_BYTES:
+                held.append(batch)
+                return
             if not writers:
-                options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-                writers.append(pa.ipc.new_stream(file, batch.schema, options=options))
+                writers.append(pa.ipc.new_stream(file, batch.schema, options=BRIEFLY))
             writers[0].write_batch(batch)
 
         def read() -> Batches:
-            writers[0].close()
-            file.seek(0)
-            return iter(pa.ipc.open_stream(file))
+            yield from held
+            if writers:
+                file.seek(0)
+                yield from pa.ipc.open_stream(file)
 
         yield write, read

@@ -4,7 +4,7 @@ Nothing lives only on an executor and no lineage grows. A retried task writes th
 """
 
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar, get_type_hints
 
@@ -14,6 +14,11 @@ import pyarrow as pa
 from mtm.storage import Location
 
 Arrays = TypeVar("Arrays")
+
+# Posts shrink to half at the first level. The second finds only repeats, in a third of the time.
+COMPACTLY, BRIEFLY = (
+    pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", level), use_threads=False) for level in (1, -20)
+)
 
 
 def save(file: Location, value: Any) -> None:
@@ -51,8 +56,9 @@ class _Stream:
 
 
 @contextmanager
-def batch_writer(file: Location, schema: pa.Schema) -> Iterator[pa.RecordBatchStreamWriter]:
-    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+def batch_writer(
+    file: Location, schema: pa.Schema, options: pa.ipc.IpcWriteOptions = COMPACTLY
+) -> Iterator[pa.RecordBatchStreamWriter]:
     with file.create() as sink, pa.ipc.new_stream(sink, schema, options=options) as writer:
         yield writer
 
@@ -63,9 +69,11 @@ def write_batches(file: Location, schema: pa.Schema, batches: Iterable[pa.Record
             writer.write_batch(batch)
 
 
-def read_batches(file: Location) -> Iterator[pa.RecordBatch]:
+def read_batches(file: Location, columns: Sequence[int] = ()) -> Iterator[pa.RecordBatch]:
+    """With the numbers of some `columns`, the others are not unpacked."""
+    options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=list(columns))
     with file.open_stream() as source:
-        yield from pa.ipc.open_stream(source)
+        yield from pa.ipc.open_stream(source, options=options)
 
 
 def write_table(file: Location, table: pa.Table) -> None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from mtm.engine import scratch
 from mtm.engine.base import BATCH_ROWS, Batches, Engine, Rows
 from mtm.engine.partitions import ascending, hash_rows, run_ranks, with_columns
-from mtm.read.records.posts import RECORD_SCHEMA
+from mtm.read.records.posts import RECORD_SCHEMA, with_content_hashes
 from mtm.read.records.tallies import KINDS
 from mtm.storage import Location
 
@@ -41,7 +41,7 @@ def _load(file: Location, _: int) -> Batches:
 def _sample_part(count: int, _: int, batches: Batches) -> pa.Table:
     sample, pending = _KEYED.empty_table(), []
     for records in batches:
-        records = records.filter(pc.invert(pc.is_in(records["reason"], pa.array(KINDS))))
+        records = with_content_hashes(records.filter(pc.invert(pc.is_in(records["reason"], pa.array(KINDS)))))
         place = pc.binary_join_element_wise(records["source_file"], records["position"].cast(pa.string()), ":")
         key = pc.coalesce(*(records[name] for name in ("pair_id", "conversation_id", "parent_id", "text")), place)
         pending.append(with_columns(records, _KEYED, key=hash_rows(key)))

@@ -19,13 +19,13 @@ from mtm.corpus.words import fitted_batches, name_marks
 from mtm.engine import scratch
 from mtm.engine.base import Engine
 from mtm.engine.partitions import hash_rows
+from mtm.engine.strings import as_list
 from mtm.kernels.compile import kernel
 from mtm.kernels.sparse import owners
 from mtm.lexicon.encoder.exact import NORM
 from mtm.lexicon.translations import Translations, row_mover
 from mtm.storage.location import Location
 from mtm.text.words.frequencies import common_words
-from mtm.text.words.scans import as_list
 
 FEATURES = 192
 _SAMPLE_TOKENS, _FEWEST_PER_LANGUAGE = 500_000, 50_000

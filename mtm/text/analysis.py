@@ -130,10 +130,10 @@ def scanned_batch(
         wanted = plausible & (ranked == other)
         form_ids, places = np.unique(entry_of[wanted], return_inverse=True)
         entry_of[wanted] = sum(len(stems) for stems, *_ in entries) + places
-        entries.append(lexicon.columns([scans.forms[index] for index in form_ids.tolist()], langs[other]))
+        entries.append(lexicon.columns(scans.forms.take(form_ids), langs[other]))
     entry_langs = pa.array(langs).take(np.repeat(np.arange(len(langs)), [len(stems) for stems, *_ in entries]))
     stems, spellings, modelled = (
-        pa.array(np.concatenate(parts), _WORD[name].type)
+        pa.concat_arrays(list(map(pa.array, parts))).cast(_WORD[name].type)
         for name, parts in zip(_ENTRY_FIELDS, zip(*entries, strict=True), strict=True)
     )
 

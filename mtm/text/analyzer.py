@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mtm.config.language_tags import normalize_tag
 from mtm.config.text import LanguageSettings, TextSettings
+from mtm.engine.strings import as_list
 from mtm.errors import UserError
 from mtm.read.config_files import inline_stop_words
 from mtm.text.analysis import (
@@ -33,7 +35,7 @@ from mtm.text.words.frequencies import LISTED_LANGUAGES
 from mtm.text.words.lexicon import LONGEST_WORD, Entry, Lexicon
 from mtm.text.words.normal import fold
 from mtm.text.words.scanner import SYMBOL, Scanner
-from mtm.text.words.scans import Scan, running_sum
+from mtm.text.words.scans import Scan, as_array, running_sum
 from mtm.text.words.scripts import scripts_of
 
 if TYPE_CHECKING:
@@ -95,8 +97,7 @@ class Analyzer:
         """One post's words. `tags` has a language, or anything else, for each token between white space."""
         [lang] = self.settle([text], [lang], self.identify([text], [lang]))
         analysis, found = self._columns(text, lang, tags).analysis(), self.profile.function_words
-        [is_notice] = self._notices.among([text])
-        spans = self._contact_details([text])
+        [is_notice], spans = self._notices.among(as_array([text])), self._contact_details(as_array([text]))
         words = [
             word._replace(modelled=False)
             if is_notice
@@ -108,26 +109,25 @@ class Analyzer:
         return analysis._replace(words=words)
 
     def analyse_batch(
-        self, texts: Sequence[str], langs: Sequence[str | None], tags: Sequence[Tags | None] | None = None
+        self,
+        texts: Sequence[str] | pa.Array,
+        langs: Sequence[str | None] | pa.Array,
+        tags: Sequence[Tags | None] | pa.Array | None = None,
     ) -> pa.RecordBatch:
         """The words of posts whose languages are settled. A post in none of the run's languages gets no words."""
-        post_tags = [None] * len(texts) if tags is None else tags
-        plain: dict[str, list[int]] = defaultdict(list)
-        singly, singly_rows = BatchBuilder(), []
-        for row, (text, lang, given) in enumerate(zip(texts, langs, post_tags, strict=True)):
-            if lang in self.profile.languages and text and given is None and len(text) <= self.text.max_words:
-                plain[lang].append(row)
-            else:
-                singly.add(self._columns(text, lang, given))
-                singly_rows.append(row)
+        texts, langs, languages = as_array(texts), pa.array(langs, pa.string()), self.profile.languages
+        tags = pa.nulls(len(texts)) if tags is None else pa.array(tags, pa.list_(pa.string()))
+        sizes = pc.utf8_length(texts).to_numpy()
+        is_plain = (sizes > 0) & (sizes <= self.text.max_words) & np.asarray(tags.is_null())
+        language = np.where(is_plain, pc.index_in(langs, pa.array(languages, pa.string())).fill_null(-1), -1)
 
-        batches, sources, done = [], np.empty(len(texts), np.int64), 0
-        for lang, rows in plain.items():
-            batches.append(self._plain_batch([texts[row] for row in rows], lang))
-            sources[rows] = done + np.arange(len(rows))
-            done += len(rows)
-        sources[singly_rows] = done + np.arange(len(singly_rows))
-        analysis = pa.concat_batches([*batches, singly.finish()]).take(sources)
+        singly, rows = BatchBuilder(), np.flatnonzero(language < 0)
+        for post in zip(*(column.take(rows).to_pylist() for column in (texts, langs, tags)), strict=True):
+            singly.add(self._columns(*post))
+        batches = [singly.finish()]
+        for number in np.unique(language[language >= 0]):
+            batches.append(self._plain_batch(texts.filter(language == number), languages[number]))
+        analysis = pa.concat_batches(batches).take(np.argsort(np.argsort(language, kind="stable")))
         return not_modelling(
             analysis, self.profile.function_words, self._notices.among(texts), self._contact_details(texts)
         )
@@ -144,7 +144,7 @@ class Analyzer:
             return []
         scans = self._scanner.scan_many(entries, lang)
         stems, _, modelled = self._lexicon.columns(scans.forms, lang)
-        flat = stems[scans.form_ids[modelled[scans.form_ids]]].tolist()
+        flat = as_list(stems.take(scans.form_ids[modelled[scans.form_ids]]))
         return [flat[start:end] for start, end in pairwise(running_sum(scans.sums(modelled)).tolist())]
 
     def single_stems(self, entries: Sequence[str], lang: str) -> pa.Array:
@@ -154,19 +154,19 @@ class Analyzer:
         scans = self._scanner.scan_many(entries, lang)
         stems, _, modelled = self._lexicon.columns(scans.forms, lang)
         modelled_form = scans.sums(np.arange(len(stems)) * modelled)
-        return pa.array(stems, pa.string()).take(pa.array(modelled_form, mask=scans.sums(modelled) != 1))
+        return stems.cast(pa.string()).take(pa.array(modelled_form, mask=scans.sums(modelled) != 1))
 
     def in_own_script(self, spelling: str, lang: str) -> str:
         """A word as it is usually written, if it was typed in Latin letters and its language has others."""
         return self._lexicon.in_own_script(spelling, lang)
 
-    def _contact_details(self, texts: Sequence[str]) -> list[tuple[int, int, int]]:
+    def _contact_details(self, texts: pa.Array) -> list[tuple[int, int, int]]:
         return list(details_in_words(texts)) if self.profile.rules.contact_details else []
 
     def _decided(self, guess: str | None) -> str | None:
         return self.profile.serbo_croatian if guess == UNDECIDED else guess
 
-    def _plain_batch(self, texts: Sequence[str], lang: str) -> pa.RecordBatch:
+    def _plain_batch(self, texts: pa.Array, lang: str) -> pa.RecordBatch:
         """Posts in one of the run's languages, with no tags and too short to reach `max_words`."""
         scans = self._scanner.scan_many(texts, lang)
         if not self._finds_mixed:

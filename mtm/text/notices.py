@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.config.text import TextSettings
+from mtm.engine.strings import matches
 from mtm.text.rules import Rules
 from mtm.text.words.scanner import Scanner
-from mtm.text.words.scans import Scans, matches
+from mtm.text.words.scans import Scans
 
 NAME, ANY = "{Name}", "{…}"  # a slot for words with a capital, and one for any
 LONGEST_NOTICE = 600  # in characters
@@ -26,14 +27,14 @@ class Notices:
         self._scanner = notice_scanner(rules)
         self._clues = "(?i)" + "|".join(re.escape(max(fixed_words(frame), key=len)) for frame in frames)
 
-    def among(self, texts: Sequence[str]) -> np.ndarray:
+    def among(self, texts: pa.Array) -> np.ndarray:
         """A mask of the texts that fit a frame."""
         found = np.zeros(len(texts), bool)
         if self._frames:
-            short = [text.encode(errors="replace") if text and len(text) <= LONGEST_NOTICE else b"" for text in texts]
-            suspects = np.flatnonzero(matches(pa.array(short, pa.string()), self._clues))
+            is_short = pc.utf8_length(texts).to_numpy() <= LONGEST_NOTICE
+            suspects = np.flatnonzero(is_short & matches(texts, self._clues))
             if len(suspects):
-                lines = lines_of(self._scanner.scan_many([texts[row] for row in suspects.tolist()]))
+                lines = lines_of(self._scanner.scan_many(texts.take(suspects)))
                 found[suspects] = np.any([fits(lines, frame) for frame in self._frames], axis=0)
         return found
 
@@ -49,7 +50,7 @@ def fixed_words(frame: str) -> list[str]:
 
 def lines_of(scans: Scans) -> pa.Array:
     """Each post's words, with a space after each."""
-    words = pa.array([f"{form} " for form in scans.forms], pa.string()).take(scans.form_ids)
+    words = pc.binary_join_element_wise(scans.forms.cast(pa.string()), "", " ").take(scans.form_ids)
     return pc.binary_join(pa.ListArray.from_arrays(scans.offsets.astype(np.int32), words), "")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from mtm.config.input import InputSettings
 from mtm.read.files.input_file import InputFile
@@ -13,7 +14,6 @@ from mtm.read.formats.json_files import json_document, json_lines
 from mtm.read.formats.parquet_files import BATCH_ROWS, parquet_rows
 from mtm.read.platforms.base import Platform
 from mtm.read.platforms.mapping import FieldMapper
-from mtm.read.rows import Row
 
 CONTAINERS = ("zip", "tar", "workbook")
 
@@ -48,16 +48,20 @@ def read_rows(
     row_groups: range | None = None,
     batch_rows: int = BATCH_ROWS,
     lines: LineRange | None = None,
-) -> Iterator[Row]:
-    """Parquet can skip to the columns that are wanted and to some `row_groups`; JSON Lines to some `lines`."""
+    in_blocks: bool = False,
+) -> Iterator[Any]:
+    """Each `Row`, or `in_blocks` a `Block` for many where that is possible.
+
+    Parquet can skip to the columns that are wanted and to some `row_groups`; JSON Lines to some `lines`.
+    """
     if layout.kind == "parquet":
-        yield from parquet_rows(file.location, row_groups, is_wanted or (lambda _: True), batch_rows)
+        yield from parquet_rows(file.location, row_groups, is_wanted or (lambda _: True), batch_rows, in_blocks)
         return
     with open_text(file.location, encoding, lines=lines, size=file.size) as text:
         if layout.header:
-            yield from csv_rows(text, layout.header)
+            yield from csv_rows(text, layout.header, in_blocks)
         elif layout.kind == "jsonl":
-            yield from json_lines(text)
+            yield from json_lines(text, in_blocks)
         elif layout.kind == "chat":
             yield from chat_rows(text)
         else:

@@ -10,7 +10,6 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from mtm.errors import StorageFault
@@ -31,6 +30,7 @@ codecs.register_error("mtm.mark", lambda error: (UNDECODABLE, error.end))  # typ
 _BUFFER_BYTES = 2**16
 _REQUEST_BYTES = 2**22  # from a store, where each read is a round trip and is paid for
 _FIRST_REQUEST_BYTES = 2**18  # finding a layout needs no more
+_LINE_CHARS, _CHARS_A_READ = MAX_RECORD_CHARS + 2, 2048
 _MAX_SKIPPED_CHARS = 16 * MAX_RECORD_CHARS
 _REDDIT_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -139,7 +139,8 @@ class Text:
     """Decoded text, by lines or by chunks."""
 
     def __init__(self, content: "io.BufferedReader[Content]", encoding: str, flag: str, lines_before: int = 0) -> None:
-        self._content, self._lines_before = content.raw, lines_before
+        self._content, self.number = content.raw, lines_before  # of the latest line
+        self._ahead, self._is_lost = io.StringIO(), False
         encoding = encoding if lines_before else marked_encoding(content.peek(4)) or encoding
         self._text = io.TextIOWrapper(content, encoding, "mtm.mark", newline="")
         self.wrong_encoding = f"not valid {encoding}; give the file's encoding with {flag}"
@@ -154,11 +155,11 @@ class Text:
 
     def lines(self) -> Iterator[Line]:
         """Numbered lines with their ends. Undecodable bytes are still marked in them."""
-        number = self._lines_before
-        first = number + 1
-        for number, line in enumerate(iter(partial(self._text.readline, MAX_RECORD_CHARS + 2), ""), first):
+        while line := self._ahead.readline(_LINE_CHARS) or self._text.readline(_LINE_CHARS):
+            self.number = number = self.number + 1
             if len(line) > MAX_RECORD_CHARS and len(line.rstrip("\r\n")) > MAX_RECORD_CHARS:
                 if not self._skip_rest_of(line):
+                    self._is_lost = True
                     yield (
                         number,
                         BadRecord(f"{TOO_LONG}, with no end in sight; the rest of the file is lost", line, None),
@@ -172,13 +173,29 @@ class Text:
                 # Files joined end to end have a byte order mark at each seam.
                 yield number, line.removeprefix("\ufeff")
         if tail := self.lost_tail():
-            yield number + 1, tail
+            yield self.number + 1, tail
+
+    def ahead(self, chars: int) -> str:
+        """About so many characters, up to a line's end. `lines` still gives them, unless `skip` is called."""
+        if self._is_lost:
+            return ""
+        parts = [self._ahead.read()]
+        if len(parts[0]) < chars:
+            # A corrupt archive loses all that one read would have given, so these are no longer than a line's.
+            parts += (self._text.read(_CHARS_A_READ) for _ in range((chars - len(parts[0])) // _CHARS_A_READ))
+            parts.append(self._text.readline(_LINE_CHARS))
+        self._ahead = io.StringIO(ahead := "".join(parts), newline="")
+        return ahead
+
+    def skip(self, lines: int, rest: str) -> None:
+        """Pass over the first lines that were `ahead`. `rest` is what followed them."""
+        self.number, self._ahead = self.number + lines, io.StringIO(rest, newline="")
 
     def _skip_rest_of(self, line: str) -> bool:
         for _ in range(_MAX_SKIPPED_CHARS // _BUFFER_BYTES):
             if not line or line[-1] in "\r\n":
                 return True
-            line = self._text.readline(_BUFFER_BYTES)
+            line = self._ahead.readline(_BUFFER_BYTES) or self._text.readline(_BUFFER_BYTES)
         return False
 
 

@@ -5,10 +5,13 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import dropwhile
+from typing import Any
 
 from mtm.read.files.streams import UNDECODABLE, Line, Text
-from mtm.read.rows import MAX_RECORD_CHARS, TOO_LONG, BadRecord, Row
+from mtm.read.formats.blocks import BlockReader, csv_block
+from mtm.read.rows import MAX_RECORD_CHARS, TOO_LONG, BadRecord
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 50
@@ -39,12 +42,18 @@ def find_header(head: str, delimiters: str, score: Callable[[list[str]], int]) -
     return best
 
 
-def csv_rows(text: Text, header: Header) -> Iterator[Row]:
+def csv_rows(text: Text, header: Header, in_blocks: bool = False) -> Iterator[Any]:
+    """Rows, and `in_blocks` also blocks of them."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARS))
     source = _LineSource(dropwhile(lambda line: line[0] <= header.line, text.lines()))
     reader = csv.reader(source, delimiter=header.delimiter, skipinitialspace=header.padded, strict=True)
     names, width = list(header.names), len(header.names)
-    while first := source.next_line():
+    blocks = BlockReader(text, partial(csv_block, names, header.delimiter), header.line)
+    while True:
+        if in_blocks and text.number >= blocks.due and not (header.padded or source.has_waiting_lines):
+            yield from blocks.blocks()
+        if not (first := source.next_line()):
+            return
         number, line = first
         if not isinstance(line, str):
             yield number, line
@@ -124,6 +133,10 @@ class _LineSource:
         self._row.append((number, content))
         self.chars += len(content)
         return content
+
+    @property
+    def has_waiting_lines(self) -> bool:
+        return bool(self._waiting)
 
     def next_line(self) -> Line | None:
         return self._waiting.popleft() if self._waiting else next(self._lines, None)

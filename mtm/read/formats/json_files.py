@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from mtm.read.files.streams import UNDECODABLE, Text
+from mtm.read.formats.blocks import BlockReader, json_block
 from mtm.read.rows import EXCERPT_CHARS, MAX_NESTING, MAX_RECORD_CHARS, TOO_DEEP, TOO_LONG, BadRecord, Record, Row
 
 ENVELOPE = "@envelope"
@@ -28,9 +30,16 @@ _NEXT_VALUE = re.compile(r"[^\s\ufeff\0,]")  # a crashed writer leaves NULs
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
 
-def json_lines(text: Text) -> Iterator[Row]:
+def json_lines(text: Text, in_blocks: bool = False) -> Iterator[Any]:
+    """Rows, and `in_blocks` also blocks of them."""
     scan = _DECODER.scan_once  # type: ignore[attr-defined]
-    for number, line in text.lines():
+    lines, blocks = text.lines(), BlockReader(text, partial(json_block, _line_rows))
+    while True:
+        if in_blocks and text.number >= blocks.due:
+            yield from blocks.blocks()
+        if not (numbered := next(lines, None)):
+            return
+        number, line = numbered
         if not isinstance(line, str):
             yield number, line
             continue

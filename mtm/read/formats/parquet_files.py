@@ -1,21 +1,25 @@
 """Parquet files as streams of records."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import repeat
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from mtm.engine.batching import joined
 from mtm.errors import StorageFault
 from mtm.read.files.stored_files import StoredFile, open_stored
-from mtm.read.rows import BadRecord, Record, Row
+from mtm.read.rows import BadRecord, Block, Record, Row
 from mtm.storage import Location
 
 BATCH_ROWS = 1024
 _BATCH_BYTES, _PYTHON_OBJECT_BYTES = 2**25, 64
+_BLOCK_ROWS, _BLOCK_BYTES = 25_000, 2**23
 _LARGE_CHUNK_BYTES, _CAUTIOUS_ROWS = 2**28, 64
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
@@ -47,9 +51,9 @@ def row_group_ranges(location: Location, target_bytes: int) -> list[tuple[range,
 
 
 def parquet_rows(
-    location: Location, groups: range | None, is_wanted: Callable[[str], bool], batch_rows: int
-) -> Iterator[Row]:
-    """Rows numbered through the whole file, with the columns whose names are wanted."""
+    location: Location, groups: range | None, is_wanted: Callable[[str], bool], batch_rows: int, in_blocks: bool = False
+) -> Iterator[Any]:
+    """Rows numbered through the whole file, with the columns whose names are wanted; or, `in_blocks`, mostly blocks."""
     with open_stored(location) as file:
         try:
             table = _open(file)
@@ -67,14 +71,30 @@ def parquet_rows(
                 continue
             try:
                 rows = min(batch_rows, _rows_that_fit(file, table.metadata, group, columns))
-                for batch in table.iter_batches(rows, [group], columns, use_threads=False):
-                    yield from enumerate(batch_records(batch), done + 1)
+                batches = table.iter_batches(rows, [group], columns, use_threads=False)
+                for batch in _joined_until_damage(batches) if in_blocks else batches:
+                    yield from batch_rows_from(done + 1, batch, in_blocks)
                     done += batch.num_rows
             except _NO_DAMAGE:
                 raise
             except _DAMAGE as error:
                 reason = f"corrupt Parquet; rows {done + 1} to {end} are lost ({_brief(error)})"
                 yield done + 1, BadRecord(reason, lost=end - done)
+
+
+def _joined_until_damage(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """They are read small, so that damage costs no rows before it."""
+    damage: list[Exception] = []
+
+    def sound() -> Iterator[pa.RecordBatch]:
+        try:
+            yield from batches
+        except _DAMAGE as error:
+            damage.append(error)
+
+    yield from joined(sound(), _BLOCK_ROWS, _BLOCK_BYTES)
+    if damage:
+        raise damage[0]
 
 
 def _open(file: StoredFile, **options: Any) -> pq.ParquetFile:
@@ -109,10 +129,34 @@ def _longest_in_dictionary(values: pa.Array) -> int:
     return _longest_in_dictionary(values.values) if hasattr(values, "values") else 0
 
 
+def batch_rows_from(first: int, batch: pa.RecordBatch, in_blocks: bool) -> Iterator[Any]:
+    """Its rows, numbered from `first`; or, `in_blocks`, one block if all its values are sound."""
+
+    def rows(places: np.ndarray) -> Iterator[Row]:
+        for some in np.split(places, range(BATCH_ROWS, len(places), BATCH_ROWS)):
+            own = batch.slice(some[0], len(some)) if len(places) == len(batch) else columns.take(some)
+            yield from zip((first + some).tolist(), batch_records(own), strict=True)
+
+    if not len(batch):
+        return iter(())
+    if in_blocks and len(set(batch.schema.names)) == batch.num_columns > 0:
+        with suppress(pa.ArrowInvalid, pa.ArrowCapacityError):
+            batch.validate(full=True)
+            columns = pa.record_batch(list(map(_with_plain_strings, batch.columns)), batch.schema.names)
+            return iter([Block(columns, first + np.arange(len(batch)), rows)])
+    return rows(np.arange(len(batch)))
+
+
+def _with_plain_strings(column: pa.Array) -> pa.Array:
+    """pandas and Polars store theirs as other types."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return column.cast(pa.string()) if kind in (pa.string(), pa.large_string(), pa.string_view()) else column
+
+
 def batch_records(batch: pa.RecordBatch) -> list[Record | BadRecord]:
     """Python values for each row. One that has none, such as a string that is no UTF-8, costs only its row."""
     try:
-        rows = zip(*map(_values, batch.columns), strict=True) if batch.num_columns else [()] * batch.num_rows
+        rows = zip(*map(column_values, batch.columns), strict=True) if batch.num_columns else [()] * batch.num_rows
         return list(map(dict, map(zip, repeat(batch.schema.names), rows)))
     except (ValueError, OverflowError) as error:
         if batch.num_rows == 1:
@@ -121,7 +165,7 @@ def batch_records(batch: pa.RecordBatch) -> list[Record | BadRecord]:
         return batch_records(batch.slice(0, half)) + batch_records(batch.slice(half))
 
 
-def _values(column: pa.Array) -> list[Any]:
+def column_values(column: pa.Array) -> list[Any]:
     if not pa.types.is_timestamp(column.type) and not pa.types.is_date(column.type):
         return column.to_pylist()
     try:

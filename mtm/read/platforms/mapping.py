@@ -11,9 +11,10 @@ from mtm.read.formats.json_files import PIECE
 from mtm.read.platforms import recognise
 from mtm.read.platforms.base import Platform
 from mtm.read.platforms.plain import PlainFields
+from mtm.read.platforms.plain_blocks import raw_columns
 from mtm.read.records.columns import DEFAULT_COLUMNS, named_columns, required_columns
 from mtm.read.records.fields import column_names, find, fold_name
-from mtm.read.records.posts import RawPost, RawPostRow
+from mtm.read.records.posts import RawColumns, RawPost, RawPostRow
 from mtm.read.records.values import excerpt_of
 from mtm.read.records.wrappers import (
     CONTAINERS,
@@ -25,7 +26,7 @@ from mtm.read.records.wrappers import (
     marks_of,
     with_replies,
 )
-from mtm.read.rows import BadRecord, Record, Row
+from mtm.read.rows import BadRecord, Block, Record, Row
 
 
 def _folder_columns(file: InputFile, settings: InputSettings) -> dict[str, str]:
@@ -81,6 +82,10 @@ class FieldMapper:
                 found = self._of_plain(raw)
             for own in found:
                 yield position, own
+
+    def raw_columns(self, block: Block) -> RawColumns | None:
+        """None if its rows must be taken one by one."""
+        return raw_columns(block, self.plain, self._settings, self._partitions)
 
     def _holds_text(self, record: Record) -> bool:
         """Whether a post has another text inside it. This spares most posts the search for replies."""

@@ -36,7 +36,7 @@ _NOTICE_TYPE = re.compile(
 
 
 @dataclass(slots=True)
-class _Shape:
+class Shape:
     """Where the records that have certain keys hold each field."""
 
     keys: tuple[str | None, ...]  # for each of the _FIELDS
@@ -55,19 +55,19 @@ class PlainFields:
         self._named, self._folder_columns = named_columns(settings), folder_columns
         self._columns = dict.fromkeys(_FIELDS, "") | DEFAULT_COLUMNS | self._named
         self._dotted = {field: path for field, path in self._named.items() if "." in path}
-        self._shapes: dict[tuple[str, ...], _Shape] = {}
+        self._shapes: dict[tuple[str, ...], Shape] = {}
         self._keys: tuple[str, ...] | None = None
         self.shape = self._new_shape(())  # of the latest record
         self.finds_times = False  # in a column that nobody named
 
+    def shape_of(self, keys: tuple[str, ...]) -> Shape:
+        if len(self._shapes) > _MOST_SHAPES:
+            self._shapes.clear()
+        return self._shapes.get(keys) or self._shapes.setdefault(keys, self._new_shape(keys))
+
     def raw_post(self, record: Record) -> RawPost:
         if (keys := tuple(record)) != self._keys:  # most records of a file have the same
-            if len(self._shapes) > _MOST_SHAPES:
-                self._shapes.clear()
-            self._keys, self.shape = (
-                keys,
-                self._shapes.get(keys) or self._shapes.setdefault(keys, self._new_shape(keys)),
-            )
+            self._keys, self.shape = keys, self.shape_of(keys)
         shape = self.shape
         get: Callable[[Any], Any] = record.get
         text, id, lang, time, conversation, parent, author = shape.keys  # spelled out, since it runs for every post
@@ -112,7 +112,7 @@ class PlainFields:
             if getattr(raw, field) in (None, MISSING) and getattr(other, field) is not None:
                 setattr(raw, field, getattr(other, field))
 
-    def _new_shape(self, keys: tuple[str, ...]) -> _Shape:
+    def _new_shape(self, keys: tuple[str, ...]) -> Shape:
         found = dict(zip(_FIELDS, top_level_keys(keys, tuple(self._columns.values())), strict=True))
         text = self._columns["text"]
         others = tuple(key for key in keys if key not in found.values())
@@ -130,9 +130,9 @@ class PlainFields:
         marks = [key for key in others if fold_name(key) in _NOTICE_MARKS]
         is_simple = bool(found["text"]) and not (times or is_in_utc(time) or relative or marks or self._dotted)
         inner = list(filter(may_hold_replies, others))
-        return _Shape(tuple(found.values()), times, is_in_utc(time), relative, marks, inner, is_simple)
+        return Shape(tuple(found.values()), times, is_in_utc(time), relative, marks, inner, is_simple)
 
-    def _complete(self, raw: RawPost, shape: _Shape) -> None:
+    def _complete(self, raw: RawPost, shape: Shape) -> None:
         record, in_utc = raw.record, shape.is_in_utc
         if shape.keys[0] is None:
             raw.text = MISSING
@@ -146,7 +146,9 @@ class PlainFields:
         if shape.relative_time and is_rough_guess(record[shape.relative_time]):
             raw.created_at = None
         for key in shape.notice_marks:
-            mark = record[key]
-            is_notice = _NOTICE_TYPE.fullmatch(mark) if type(mark) is str else mark is True and "system" in key.lower()
-            if raw.text is not MISSING and is_notice:
+            if raw.text is not MISSING and is_notice(key, record[key]):
                 raw.text = ""
+
+
+def is_notice(key: str, mark: Any) -> bool:
+    return bool(_NOTICE_TYPE.fullmatch(mark)) if type(mark) is str else mark is True and "system" in key.lower()

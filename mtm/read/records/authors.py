@@ -18,7 +18,7 @@ _COLUMNS = [
     *("extraauthorattributesid", "extraauthorattributesname"),  # Talkwalker's
     *("screenname", "handle", "nickname", "from", "account"),
 ]
-_NOBODY = frozenset(["[deleted]", "[removed]"])
+NOBODY = frozenset(["[deleted]", "[removed]"])
 
 
 @lru_cache(maxsize=4096)
@@ -51,7 +51,7 @@ def author_of(value: Any) -> str | None:
         value = value.get(_identifying_field(tuple(value)))
     if isinstance(value, dict | list | bool) or is_null(value) or is_rounded(value):
         return None
-    return (as_string(value) or "").strip() if value not in _NOBODY else None
+    return (as_string(value) or "").strip() if value not in NOBODY else None
 
 
 def written_author(name: str) -> str | None:

@@ -1,26 +1,43 @@
 """Raw posts to posts: check their values, and convert them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
-from hashlib import sha256
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from mtm.config.input import InputSettings
+from mtm.engine.partitions import with_columns
+from mtm.read.records import usual_values
 from mtm.read.records.authors import author_of, written_author
 from mtm.read.records.fields import structured
 from mtm.read.records.languages import language_code
 from mtm.read.records.markup import own_words
-from mtm.read.records.posts import Outcome, Post, RawPost, RawPostRow, Tally
+from mtm.read.records.plain_columns import time_in
+from mtm.read.records.posts import (
+    RECORD_SCHEMA,
+    Post,
+    RawColumns,
+    RawPost,
+    RawPostRow,
+    Tally,
+    content_hash,
+    to_batches,
+    with_content_hashes,
+)
 from mtm.read.records.repair import repaired
 from mtm.read.records.tallies import BAD_TIMES, EMPTY_POSTS, GARBLED, LOCAL_TIMES, ROUNDED_IDS
 from mtm.read.records.times import iso_in_utc, parse_time
 from mtm.read.records.values import MISSING, as_scalar, as_string, excerpt_of, is_null, is_rounded
-from mtm.read.rows import MAX_RECORD_CHARS, TOO_LONG, BadRecord, valid_unicode
+from mtm.read.rows import MAX_RECORD_CHARS, TOO_LONG, BadRecord, Reject, valid_unicode
 
-_HASH_DIGITS = 20
+_MOST_UNUSUAL_SHARE = 0.8
+_PREFIXED = ("id", "conversation_id", "parent_id")
 _FIRST_JUDGED, _JUDGED_ONE_IN, _JUDGED_CHARS = 64, 31, 2000  # the texts that are looked at for signs of garbling
 _MOST_GARBLED_SHARE, _MOST_EMPTY_SHARE = 0.02, 0.1
 _new_tuple = tuple.__new__
@@ -39,34 +56,91 @@ class PostBuilder:
         self._date_order = date_order
         self._is_plain, self._repairs, self._cleans = is_plain, settings.repair_text, settings.clean_text
         self.records = self._rounded = self._empty = self._judged = self._garbled = 0
+        self._next_judged = 1 if is_plain and not self._repairs else -1
         self._needs_time, self._bad_times, self._first_bad_time, self._local_times = needs_time, 0, "", 0
         self._zone = ZoneInfo(settings.timezone)
         self._prefix = f"{file_name}:" if settings.prefix_ids else ""
         self._nothing_kept: list[str | None] = []  # shared, so that a batch of posts leaves nothing to collect
 
-    def posts(self, raw_posts: Iterable[RawPostRow]) -> Iterator[Outcome]:
-        records, next_judged = 0, 1 if self._is_plain and not self._repairs else -1
-        for records, (position, raw) in enumerate(raw_posts, 1):
-            if records == next_judged:
-                next_judged += 1 if records < _FIRST_JUDGED else _JUDGED_ONE_IN
-                self._judge(raw)
-            if not isinstance(raw, RawPost):
-                yield raw.at(self._file, position)
-                continue
-            try:
-                yield self._post(raw, position)
-            except BadRecord as error:
-                yield BadRecord(error.reason, excerpt_of(raw.record)).at(self._file, position)
-        self.records = records
-        yield from self._tallies()
+    def posts(self, raw_posts: Iterable[RawPostRow]) -> Iterator[Post | Reject]:
+        """The file's next records."""
+        for position, raw in raw_posts:
+            self.records += 1
+            if self.records == self._next_judged:
+                self._judge(raw.text if isinstance(raw, RawPost) else None)
+            yield self._outcome(raw, position)
 
-    def _judge(self, raw: RawPost | BadRecord) -> None:
-        if isinstance(raw, RawPost) and isinstance(raw.text, str):
+    def block(
+        self, raw: RawColumns, positions: np.ndarray, raw_posts: Callable[[np.ndarray], Iterable[RawPostRow]]
+    ) -> pa.RecordBatch | None:
+        """The same as a batch, or None if too few are usual. `raw_posts` gives the records at some places."""
+        columns, unusual = self._usual_columns(raw)
+        may_lack_times = columns["created_at"].null_count or raw.unusual.any()
+        if unusual.mean() > _MOST_UNUSUAL_SHARE or (self._needs_time and may_lack_times):
+            return None
+        places = np.flatnonzero(unusual)
+        others = dict(zip(places.tolist(), raw_posts(places) if len(places) else (), strict=True))
+        while 0 <= (place := self._next_judged - self.records - 1) < len(positions):
+            self._judge(getattr(others[place][1], "text", None) if place in others else raw.text[place].as_py())
+        self.records += len(positions)
+
+        columns |= {
+            "is_repost": pa.repeat(False, len(positions)),
+            "source_file": pa.repeat(self._file, len(positions)),
+            "position": pa.array(positions),
+        }
+        whole = [columns.get(field.name) or pa.nulls(len(positions), field.type) for field in RECORD_SCHEMA]
+        batch = pa.record_batch(whole, schema=RECORD_SCHEMA)
+        if self._prefix:
+            batch = with_content_hashes(batch)
+            prefixed = {name: pc.binary_join_element_wise(self._prefix, batch[name], "") for name in _PREFIXED}
+            batch = with_columns(batch, RECORD_SCHEMA, **prefixed)
+        elif batch["id"].null_count:
+            batch = with_content_hashes(batch, batch["id"].is_null())
+        if not others:
+            return batch
+        sources = np.where(unusual, len(batch) + np.cumsum(unusual) - 1, np.arange(len(batch)))
+        outcomes = (self._outcome(own, position) for position, own in others.values())
+        return pa.concat_batches([batch, *to_batches(outcomes)]).take(sources)
+
+    def _usual_columns(self, raw: RawColumns) -> tuple[dict[str, pa.Array], np.ndarray]:
+        zone = raw.zone or self._zone
+
+        def time(value: Any) -> datetime | None:
+            value = time_in({raw.time_found_in: value}, [raw.time_found_in])[0] if raw.time_found_in else value
+            return None if is_null(value) else parse_time(value, zone, self._date_order)
+
+        converted = {
+            "id": usual_values.ids(raw.id),
+            "text": usual_values.texts(raw.text, self._cleans),
+            "lang": usual_values.each_distinct(raw.lang, post_language, pa.string()),
+            "created_at": usual_values.times(raw.created_at, zone, time),
+            "conversation_id": usual_values.references(raw.conversation),
+            "parent_id": usual_values.references(raw.parent),
+            "pair_id": usual_values.references(raw.pair),
+            "author": usual_values.authors(raw.author),
+        }
+        columns = {name: values for name, (values, _) in converted.items()}
+        columns["kept"] = usual_values.kept(raw.kept, len(raw.text))
+        return columns, np.any([raw.unusual, *(unusual for _, unusual in converted.values())], axis=0)
+
+    def _outcome(self, raw: RawPost | BadRecord, position: int) -> Post | Reject:
+        if not isinstance(raw, RawPost):
+            return raw.at(self._file, position)
+        try:
+            return self._post(raw, position)
+        except BadRecord as error:
+            return BadRecord(error.reason, excerpt_of(raw.record)).at(self._file, position)
+
+    def _judge(self, text: Any) -> None:
+        self._next_judged += 1 if self._next_judged < _FIRST_JUDGED else _JUDGED_ONE_IN
+        if isinstance(text, str):
             self._judged += 1
-            if _is_garbled(raw.text):
-                self._garbled += not self._cleans or _is_garbled(own_words(raw.text))
+            if _is_garbled(text):
+                self._garbled += not self._cleans or _is_garbled(own_words(text))
 
-    def _tallies(self) -> Iterator[Tally]:
+    def tallies(self) -> Iterator[Tally]:
+        """After the last record."""
         if self._rounded:
             yield Tally(self._file, self._rounded, ROUNDED_IDS)
         if self._bad_times:
@@ -110,7 +184,7 @@ class PostBuilder:
         token_tags = None if raw.token_tags is None else _token_tags(raw.token_tags, text)
         fields = (
             prefix + namespace + identifier if identifier else None,
-            sha256(content).hexdigest()[:_HASH_DIGITS],
+            content_hash(content),
             own_words(text) if self._cleans and not token_tags else text,  # tags count the tokens as they were
             lang,
             created_at,

@@ -3,17 +3,22 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from hashlib import sha256
 from itertools import repeat
 from operator import is_
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mtm.engine.base import BATCH_ROWS
+from mtm.engine.strings import replaced
 from mtm.read.rows import BadRecord, Record, Reject
 
 BATCH_CHARS = 8 * 2**20
 _FEW_ROWS = 500
+_HASH_DIGITS, _HASHED = 20, ("lang", "created_at", "conversation_id", "text")
 
 
 RECORD_SCHEMA = pa.schema(
@@ -69,6 +74,25 @@ RawPostRow = tuple[int, RawPost | BadRecord]
 """A line or row number, and one of the posts that a file holds there."""
 
 
+class RawColumns(NamedTuple):
+    """The same for a block of plain records."""
+
+    text: pa.Array
+    id: pa.Array
+    lang: pa.Array
+    created_at: pa.Array
+    conversation: pa.Array
+    parent: pa.Array
+    author: pa.Array
+    pair: pa.Array
+    kept: list[pa.Array]
+    zone: tzinfo | None
+    time_found_in: str | None
+    """The column of `created_at`, if it lacks the usual name and so may hold other things."""
+    unusual: np.ndarray
+    """A mask of the records whose fields may be others."""
+
+
 class Post(NamedTuple):
     id: str | None
     content_hash: str
@@ -98,8 +122,23 @@ class Tally(NamedTuple):
 Outcome = Post | Reject | Tally
 
 
-def to_batches(records: Iterable[Outcome]) -> Iterator[pa.RecordBatch]:
-    """Batches of RECORD_SCHEMA, bounded in rows and in characters."""
+def content_hash(content: bytes) -> str:
+    """Of a post's language, time, conversation and text, with a NUL between them."""
+    return sha256(content).hexdigest()[:_HASH_DIGITS]
+
+
+def with_content_hashes(records: pa.RecordBatch, wanted: pa.Array | bool = True) -> pa.RecordBatch:
+    """A post that has an id seldom needs its hash. So it may lack it, if its columns hold what was read."""
+    rows = np.flatnonzero(pc.and_(pc.and_(records["content_hash"].is_null(), records["text"].is_valid()), wanted))
+    lang, time, conversation, text = (records[name].take(rows) for name in _HASHED)
+    parts = lang, time.cast(pa.int64()).cast(pa.string()), conversation, text
+    contents = pc.binary_join_element_wise(*parts, "\0", null_handling="replace").cast(pa.binary())
+    hashes = replaced(records["content_hash"], rows, list(map(content_hash, contents.to_numpy(zero_copy_only=False))))
+    return records.set_column(records.schema.get_field_index("content_hash"), "content_hash", hashes)
+
+
+def to_batches(records: Iterable[Outcome | pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Batches of RECORD_SCHEMA, bounded in rows and in characters. Those that are made already pass through."""
     cells: list[Any] = []  # row after row: a tuple kept for each would keep the garbage collector busy
     chars, most_cells = 0, BATCH_ROWS * len(RECORD_SCHEMA)
     for record in records:
@@ -109,6 +148,9 @@ def to_batches(records: Iterable[Outcome]) -> Iterator[pa.RecordBatch]:
             chars += len(record.text)
             if record.kept:
                 chars += sum(len(value) for value in record.kept if value)
+        elif isinstance(record, pa.RecordBatch):
+            yield from (_batch(cells), record) if cells else (record,)
+            cells, chars = [], 0
         else:
             cells += (None,) * (len(RECORD_SCHEMA) - len(Reject._fields)) + record
         if len(cells) >= most_cells or chars >= BATCH_CHARS:

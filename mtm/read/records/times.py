@@ -15,7 +15,7 @@ from mtm.read.rows import BadRecord
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119; as epoch seconds they would all be one day of 1970
-_YEARS = range(1678, 2262)  # what pandas can hold; this also stops Persian and Buddhist years
+YEARS = range(1678, 2262)  # what pandas can hold; this also stops Persian and Buddhist years
 _MAX_CHARS = 80
 _WRAPPERS = ("$date", "$numberLong", "seconds", "_seconds", "label")  # of MongoDB, Google and Apple
 _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
@@ -46,10 +46,10 @@ def parse_time(value: Any, zone: tzinfo = UTC, order: str = "auto") -> datetime:
     """The moment in UTC. `zone` is for values that state none, and `order` for dates such as 01/02/2024."""
     try:
         moment = value if type(value) is datetime else _parse(value, order, zone)
-        if moment.tzinfo is UTC and moment.year in _YEARS:
+        if moment.tzinfo is UTC and moment.year in YEARS:
             return moment
         moment = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-        if moment.year not in _YEARS:
+        if moment.year not in YEARS:
             raise ValueError(value)
         return moment
     except (ValueError, ArithmeticError):

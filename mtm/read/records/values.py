@@ -12,7 +12,7 @@ from mtm.read.rows import BadRecord, Record, valid_unicode
 MISSING: Any = object()
 
 # How R, pandas, databases and spreadsheets write an empty cell. Never applied to a text or a post's own id.
-_NULLS = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "null", "NULL", "\\N"])
+NULLS = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "null", "NULL", "\\N"])
 # Spreadsheets show 12 digits or more in this way, and save what they show.
 _ROUNDED = re.compile(r"-?[1-9](?:[.,]\d+E\+?|E\+)0?(?:1[1-9]|[2-9]\d)", re.IGNORECASE)
 
@@ -26,7 +26,7 @@ def is_rounded(value: Any) -> bool:
 
 def is_null(value: Any) -> bool:
     if isinstance(value, str):
-        return value.strip() in _NULLS
+        return value.strip() in NULLS
     return value is None or value is MISSING or value != value
 
 

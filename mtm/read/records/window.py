@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from dateutil.relativedelta import relativedelta
 
 from mtm.config.input import InputSettings
@@ -18,6 +21,7 @@ from mtm.read.rows import Reject
 _UNDATED = "no time, which --since and --until need; name its column with --created-at-column"
 MOST_AHEAD, MOST_BEHIND = timedelta(hours=14), timedelta(hours=12)  # of any zone's clocks, from UTC
 _MOST_HELD = 1000
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _UNITS = ("year", "month", "day", "hour")
 DATE_KEY = re.compile(r"(created_)?(date|day|month)|dt|ds|ymd")
 _DATE = re.compile(r"((?:19|20)\d\d)-?(\d\d)(?:-?(\d\d))?")
@@ -55,11 +59,22 @@ class Window:
         start, end = (moment.replace(tzinfo=UTC) for moment in period)
         return "some" if self._overlaps(start - MOST_AHEAD, end + MOST_BEHIND) else "none"
 
-    def select(self, records: Iterable[Outcome], file: InputFile) -> Iterator[Outcome]:
-        """The records without the posts outside the window, whose number follows as a tally."""
+    def select(self, records: Iterable[Any], file: InputFile) -> Iterator[Any]:
+        """The records and batches without the posts outside the window, whose number follows as a tally.
+
+        A batch has no post that lacks a time which it needs.
+        """
         all_inside, outside = self.in_folder_of(file) == "all", 0
         for record in records:
-            if not isinstance(record, Post):
+            if isinstance(record, pa.RecordBatch):
+                times = record["created_at"]
+                since, until = (
+                    pa.scalar((bound - _EPOCH) // _MICROSECOND, times.type) for bound in (self.since, self.until)
+                )
+                inside = record.filter(pc.and_(pc.greater_equal(times, since), pc.less(times, until)).fill_null(True))
+                outside += len(record) - len(inside)
+                yield inside
+            elif not isinstance(record, Post):
                 yield record
             elif record.created_at is None:
                 yield record if all_inside else Reject(file.name, record.position, _UNDATED, "")

@@ -1,8 +1,7 @@
 """A user's DataFrame as a source of posts. Its rows are read as those of a Parquet file would be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
@@ -14,12 +13,12 @@ from mtm.engine.spark.engine import SparkEngine, SparkRows
 from mtm.errors import UserError
 from mtm.read.detect.layout import Layout
 from mtm.read.files.input_file import InputFile
-from mtm.read.formats.parquet_files import batch_records
+from mtm.read.formats.parquet_files import batch_rows_from
 from mtm.read.platforms import check_format
-from mtm.read.reader import posts_in
+from mtm.read.reader import posts_in, suits_blocks
 from mtm.read.records.columns import column_filter, required_columns, table_columns
 from mtm.read.records.posts import RECORD_SCHEMA, to_batches
-from mtm.read.rows import FRAME_PART
+from mtm.read.rows import FRAME_PART, Block, Row
 from mtm.read.spark.columns import find_column, named
 from mtm.storage import Location
 
@@ -66,6 +65,12 @@ def _read(settings: InputSettings, number: int, batches: Batches) -> Batches:
     source = InputFile(f"{FRAME_PART} {number}", Location.of("/"), 0)
     # A partition's number is no part of a post's identity.
     settings = settings.model_copy(update={"prefix_ids": False})
-    rows = (batch_records(pa.RecordBatch.from_struct_array(batch["row"])) for batch in batches)
     layout = Layout("parquet", date_order=settings.date_order)
-    return to_batches(posts_in(enumerate(chain.from_iterable(rows), 1), source, layout, settings))
+    return to_batches(posts_in(_numbered(batches, suits_blocks(layout, settings)), source, layout, settings))
+
+
+def _numbered(batches: Batches, in_blocks: bool) -> Iterator[Row | Block]:
+    first = 1
+    for batch in batches:
+        yield from batch_rows_from(first, pa.RecordBatch.from_struct_array(batch["row"]), in_blocks)
+        first += len(batch)

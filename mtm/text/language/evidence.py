@@ -6,8 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from mtm.text.language.word_model import LOG_LOWEST_FREQUENCY, WordModel, listed_model
+from mtm.engine.strings import as_list
+from mtm.text.language.word_model import LOG_LOWEST_FREQUENCY, Spellings, WordModel, listed_model, log_probabilities
 from mtm.text.profile import LanguageProfile
 from mtm.text.words.frequencies import LISTED_LANGUAGES
 from mtm.text.words.memo import ArrayMemo
@@ -15,7 +18,6 @@ from mtm.text.words.normal import fold, simplify
 from mtm.text.words.plain import plain_words
 from mtm.text.words.romanisation import romanisations, typed_in
 from mtm.text.words.scanner import SYMBOL
-from mtm.text.words.scans import lengths
 from mtm.text.words.scripts import MAIN_LANGUAGE, script_of
 from mtm.text.words.stop_words import NO_LANGUAGE_WORDS, is_laughter
 
@@ -61,7 +63,7 @@ class WordEvidence:
         )
         self._scored = ArrayMemo(self._score_forms)
 
-    def of(self, forms: list[str], langs: Sequence[str]) -> Evidence:
+    def of(self, forms: pa.Array, langs: Sequence[str]) -> Evidence:
         """For distinct forms, with the languages in the order of `langs`."""
         scores, in_script, *flags = self._scored.columns(forms)
         order = [self.languages.index(lang) for lang in langs]
@@ -76,49 +78,49 @@ class WordEvidence:
             for lang in self.languages
         ]
 
-    def _score_forms(self, forms: list[str]) -> Evidence:
-        words, scripts = np.empty(len(forms), object), np.full(len(forms), _SCRIPT_NUMBERS["Latn"])
-        informative, is_plain = np.ones(len(forms), bool), np.zeros(len(forms), bool)
+    def _score_forms(self, forms: pa.Array) -> Evidence:
         plain = plain_words(forms)
-        words[plain.positions], is_plain[plain.positions] = plain.words, True
-        for index in plain.others:
-            word = "" if forms[index][0] == SYMBOL else fold(_telling_part(forms[index].removeprefix("#")))
-            words[index], scripts[index], informative[index] = (
-                word,
-                _SCRIPT_NUMBERS[script_of(word)],
-                _is_informative(word),
-            )
+        odd_forms = as_list(forms.take(plain.others))
+        odd = ["" if form[0] == SYMBOL else fold(_telling_part(form.removeprefix("#"))) for form in odd_forms]
+        words, word_ids = pa.concat_arrays([plain.words, pa.array(odd, forms.type)]), np.empty(len(forms), np.int64)
+        word_ids[plain.positions], word_ids[plain.others] = plain.word_ids, len(plain.words) + np.arange(len(odd))
+        scripts, informative = np.full(len(words), _SCRIPT_NUMBERS["Latn"]), np.ones(len(words), bool)
+        scripts[len(plain.words) :] = [_SCRIPT_NUMBERS[script_of(word)] for word in odd]
+        informative[len(plain.words) :] = list(map(_is_informative, odd))
 
-        in_script, sizes = self._writes[scripts], lengths(words.tolist())
+        in_script, sizes = self._writes.take(scripts, axis=0), pc.utf8_length(words).to_numpy()
         in_some_script = in_script.any(axis=1) & (sizes > 0)
         in_script[~in_some_script] = True
         scored = in_some_script & (sizes <= _LONGEST_WORD)
-        scores = np.zeros(in_script.shape)
+        scores, unknown = np.zeros(in_script.shape), np.zeros(len(words), bool)
         if scored.any():
-            is_hashtag = np.array([form[0] == "#" for form in forms])
-            scores[scored] = self._scores(words[scored].tolist(), is_hashtag[scored], is_plain[scored])
-        capital = np.fromiter(map(str.istitle, forms), bool, len(forms))
-        return Evidence(scores, in_script, informative & scored, capital, lengths(forms) <= _LONGEST_PARTICLE)
+            scores[scored], unknown[scored] = self._scores(words.filter(scored), int(scored[: len(plain.words)].sum()))
+        scores = scores.take(word_ids, axis=0)
+        if len(joined := np.flatnonzero(unknown.take(word_ids) & np.asarray(pc.starts_with(forms, "#")))):
+            tags, places = np.unique(word_ids[joined], return_inverse=True)
+            spellings = Spellings.of(words.take(tags))
+            splits = np.column_stack([model.split_log_probabilities(spellings) for model in self._models])
+            scores[joined] = np.maximum(scores[joined], splits[places])
 
-    def _scores(self, words: list[str], is_hashtag: np.ndarray, is_plain: np.ndarray) -> np.ndarray:
-        """A word scores as the best of its spellings that some language knows, and as written if there is none."""
-        odd = np.flatnonzero(~is_plain).tolist()
-        others = [(index, spelling) for index in odd for spelling in _other_spellings(words[index])]
-        word_of = np.array([*range(len(words)), *(index for index, _ in others)])
-        spellings = words + [spelling for _, spelling in others]
-        by_language, known_by_language = zip(
-            *(model.log_probabilities(spellings) for model in self._models), strict=True
-        )
-        by_spelling, known = np.column_stack(by_language), np.any(known_by_language, axis=0)
+        capital = np.array(pc.utf8_is_title(forms))
+        capital[plain.others] = list(map(str.istitle, odd_forms))
+        short = pc.utf8_length(forms).to_numpy() <= _LONGEST_PARTICLE
+        return Evidence(scores, in_script.take(word_ids, axis=0), (informative & scored).take(word_ids), capital, short)
 
-        scores = np.full((len(words), len(self._models)), -np.inf)
-        np.maximum.at(scores, word_of[known], by_spelling[known])
-        unknown = np.isinf(scores[:, 0])
-        scores[unknown] = by_spelling[: len(words)][unknown]
-        if joined := np.flatnonzero(unknown & is_hashtag).tolist():
-            splits = [model.split_log_probabilities([words[index] for index in joined]) for model in self._models]
-            scores[joined] = np.maximum(scores[joined], np.column_stack(splits))
-        return scores
+    def _scores(self, words: pa.Array, plain: int) -> tuple[np.ndarray, np.ndarray]:
+        """A word scores as the best of its spellings that some language knows, and as written if there is none.
+
+        The first `plain` words have one spelling. It also gives a mask of those that no language knows.
+        """
+        odd = enumerate(as_list(words[plain:]), plain)
+        others = [(index, spelling) for index, word in odd for spelling in _other_spellings(word)]
+        spellings = pa.concat_arrays([words, pa.array([spelling for _, spelling in others], words.type)])
+        by_spelling, known = log_probabilities(self._models, spellings)
+        scores, unknown = by_spelling[: len(words)], ~known[: len(words)]
+        word_of = np.array([index for index, _ in others], np.int64)[known[len(words) :]]
+        scores[word_of[unknown[word_of]]], unknown[word_of] = -np.inf, False
+        np.maximum.at(scores, word_of, by_spelling[len(words) :][known[len(words) :]])
+        return scores, unknown
 
 
 def _telling_part(form: str) -> str:

@@ -7,9 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
 from mtm.config.language_tags import UNKNOWN_LANGUAGE
 from mtm.config.text import TextSettings
+from mtm.engine.strings import as_list
 from mtm.text.language.post_scores import STEPS_PER_NAT, CommonWords, common_words_in, letter_scores
 from mtm.text.language.serbo_croatian import STANDARDS, stand_ins, standard_of
 from mtm.text.rules import Rules
@@ -250,7 +254,10 @@ class Identifier:
         sizes, is_latin = scans.sums(is_word), scans.sums(is_foreign) == 0
 
         languages = np.array(table.languages)
-        totals = scans.sums(steps) / STEPS_PER_NAT + MAIN_LANGUAGE_LOG_PRIOR * (languages == MAIN_LANGUAGE["Latn"])
+        forms = csr_array(
+            (np.ones(len(scans.form_ids), np.int32), scans.form_ids, scans.offsets), (len(texts), len(steps))
+        )
+        totals = forms @ steps / STEPS_PER_NAT + MAIN_LANGUAGE_LOG_PRIOR * (languages == MAIN_LANGUAGE["Latn"])
         if among:
             totals[:, ~np.isin(languages, list(among))] = -np.inf
         best, ranked = totals.argmax(axis=1), np.sort(totals, axis=1)
@@ -305,14 +312,14 @@ class Identifier:
         return common_words_in("Latn", self._rules)
 
 
-def _latin_evidence(rules: Rules, forms: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _latin_evidence(rules: Rules, forms: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Which forms count as words, which of those are in another script, and their scores in the Latin languages."""
     folded = np.full(len(forms), "", object)
-    is_word, is_foreign = np.array([form[0] != "#" for form in forms], bool), np.zeros(len(forms), bool)
+    is_word, is_foreign = ~np.asarray(pc.starts_with(forms, "#")), np.zeros(len(forms), bool)
     plain = plain_words(forms)
-    folded[plain.positions] = plain.words
-    for index in plain.others:
-        if is_word[index] and (words := _words_of(forms[index])):
+    folded[plain.positions] = as_list(plain.words.take(plain.word_ids))
+    for index, form in zip(plain.others.tolist(), as_list(forms.take(plain.others)), strict=True):
+        if is_word[index] and (words := _words_of(form)):
             folded[index], is_foreign[index] = words[0].folded, words[0].script != "Latn"
         else:
             is_word[index] = False

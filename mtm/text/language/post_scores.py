@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from mtm.array_cache import Arrays, CacheEntry
+from mtm.engine.strings import as_list
 from mtm.text.language.serbo_croatian import stand_ins
 from mtm.text.rules import Rules
 from mtm.text.words.frequencies import LISTED_LANGUAGES, unpack_frequencies
 from mtm.text.words.romanisation import Romanisation, romanisations
-from mtm.text.words.scans import as_list
 from mtm.text.words.scripts import scripts_of
 
 _LOWEST_FREQUENCY = 4e-6

@@ -9,7 +9,7 @@ from mtm.text.language import hmm
 from mtm.text.language.evidence import Evidence, WordEvidence
 from mtm.text.language.serbo_croatian import stand_ins
 from mtm.text.profile import LanguageProfile
-from mtm.text.words.scans import Scan, Scans, running_sum
+from mtm.text.words.scans import Scan, Scans
 
 # A post is mixed when some span of it has this much evidence, in nats, for another language.
 NEEDED_EVIDENCE = 4.0
@@ -34,11 +34,7 @@ class Tagger:
         evidence = self._evidence.of(scans.forms, langs)
         present = _present_languages(scans, evidence, langs, self._alike)
         mixed = present.sum(axis=1) > 1
-        sizes = np.diff(scans.offsets)
-        words = np.repeat(mixed, sizes)
-        chosen = Scans(
-            running_sum(sizes[mixed]), scans.starts[words], scans.ends[words], scans.form_ids[words], scans.forms
-        )
+        chosen = scans.take(np.flatnonzero(mixed))
         likelihoods = _likelihoods(chosen, evidence, present[mixed], weighed)
         return mixed, _posteriors(chosen, likelihoods, present[mixed].sum(axis=1), weighed)
 
@@ -72,14 +68,16 @@ def _present_languages(scans: Scans, evidence: Evidence, langs: Sequence[str], a
     """
     offsets, form_ids = scans.offsets, scans.form_ids
     weights = np.empty(len(form_ids))
-    hmm.weigh_words(offsets, _after_break(scans), evidence.capital[form_ids], evidence.short[form_ids], weights)
+    hmm.weigh_words(
+        offsets, _after_break(scans), evidence.capital.take(form_ids), evidence.short.take(form_ids), weights
+    )
     needed = NEEDED_EVIDENCE + EVIDENCE_PER_LOG_LENGTH * np.log(np.maximum(1, np.diff(offsets) / SHORT_POST))
     present = np.ones((len(needed), len(langs)), bool)
     for other in range(1, len(langs)):
         best, gains = np.zeros(len(needed)), evidence.gains(other)
         if langs[0] in alike and langs[other] in alike:
             gains[evidence.in_script[:, 0]] = 0
-        hmm.best_spans(offsets, form_ids, weights, gains, np.full(len(scans.forms), -1), best)
+        hmm.best_spans(offsets, form_ids, weights, gains, np.full(len(scans.forms), -1, np.int32), best)
         present[:, other] = best >= needed - ENGLISH_DISCOUNT * (langs[other] == "en")
     return present
 
@@ -87,8 +85,8 @@ def _present_languages(scans: Scans, evidence: Evidence, langs: Sequence[str], a
 def _likelihoods(scans: Scans, evidence: Evidence, present: np.ndarray, weighed: bool) -> np.ndarray:
     """Words by languages."""
     sizes = np.diff(scans.offsets)
-    allowed = evidence.in_script[scans.form_ids] & np.repeat(present, sizes, axis=0)
-    scores = np.ascontiguousarray(np.where(allowed, evidence.log_probabilities[scans.form_ids], -math.inf))
+    allowed = evidence.in_script.take(scans.form_ids, axis=0) & np.repeat(present, sizes, axis=0)
+    scores = np.where(allowed, evidence.log_probabilities.take(scans.form_ids, axis=0), -math.inf)
     romanised = scans.sums(evidence.in_script[:, 0] & evidence.informative) == 0
     scores[np.repeat(romanised, sizes), 0] = math.log(
         ROMANISED_FREQUENCY

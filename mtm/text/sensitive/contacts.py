@@ -1,13 +1,13 @@
 """Masking the phone numbers, e-mail addresses, accounts and handles in a text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import regex
 
+from mtm.engine.strings import as_list, matches
 from mtm.text.sensitive.numbers import Found, find_numbers
 from mtm.text.words.handles import PLATFORM_HANDLE, UNSPACED, unbroken
 from mtm.text.words.keyboards import Edit
@@ -54,11 +54,11 @@ _MAY_BE_IN_WORDS = (
 )
 
 
-def details_in_words(texts: Sequence[str]) -> Iterator[tuple[int, int, int]]:
+def details_in_words(texts: pa.Array) -> Iterator[tuple[int, int, int]]:
     """Each one's text, start and end. The settings say what becomes of an `@handle`."""
-    may_have = pc.match_substring_regex(pa.array(texts, pa.string()), _MAY_BE_IN_WORDS).fill_null(False)
-    for row in np.flatnonzero(may_have).tolist():
-        yield from ((row, start, end) for start, end, _ in contact_masks(texts[row]) if texts[row][start] not in "@＠")
+    rows = np.flatnonzero(matches(texts, _MAY_BE_IN_WORDS))
+    for row, text in zip(rows.tolist(), as_list(texts.take(rows)), strict=True):
+        yield from ((row, start, end) for start, end, _ in contact_masks(text) if text[start] not in "@＠")
 
 
 def mask_contacts(text: str) -> str:

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.config.text import TextSettings
-from mtm.text.words.scans import Piece, Pieces, matches
+from mtm.engine.strings import matches
+from mtm.text.words.scans import Piece, Pieces
 
 _ALPHABETS = ("A-Za-zÀ-ÖØ-öø-ž", "А-џ", "ΆΈ-ΊΌΎ-ΡΣ-ώ")  # a word in two may hold look-alikes
 _ARABIC = "[ء-غف-يپچژکگی][ء-غف-يپچژکگی\u200c]*"

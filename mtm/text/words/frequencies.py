@@ -5,8 +5,8 @@ from functools import cache
 import pyarrow as pa
 
 from mtm.array_cache import Arrays, CacheEntry
+from mtm.engine.strings import as_list
 from mtm.text.words.normal import unify_letters, without_accents
-from mtm.text.words.scans import as_list
 
 _LIST_NAMES = {"tl": "fil", "no": "nb", "hr": "sh", "bs": "sh", "sr": "sh"}
 LISTED_LANGUAGES = frozenset({
@@ -17,24 +17,25 @@ LISTED_LANGUAGES = frozenset({
 _SERBIAN_CYRILLIC = str.maketrans("abcčćdđefghijklmnoprsštuvzž", "абцчћдђефгхијклмнопрсштувзж")
 
 
-def read_frequencies(lang: str, lowest: float) -> dict[str, float]:
-    """The words that make up at least `lowest` of running text, commonest first. Empty if there is no list."""
+@cache
+def common_words(lang: str) -> dict[str, float]:
+    """The words that occur at least once in a million, commonest first. Empty if there is no list."""
     if lang not in LISTED_LANGUAGES:
         return {}
 
     def compute() -> Arrays:
-        frequencies = unpack_frequencies(lang, lowest)
+        frequencies = unpack_frequencies(lang, 1e-6)
         return {
             "words": pa.array(frequencies.keys(), pa.string()),
             "shares": pa.array(frequencies.values(), pa.float64()),
         }
 
-    arrays = CacheEntry(f"frequencies-{lang}", lowest, ["text/words"], ["wordfreq"]).load_or_compute(compute)
+    arrays = CacheEntry(f"frequencies-{lang}", None, ["text/words"], ["wordfreq"]).load_or_compute(compute)
     return dict(zip(as_list(arrays["words"]), arrays["shares"].to_numpy().tolist(), strict=True))
 
 
 def unpack_frequencies(lang: str, lowest: float) -> dict[str, float]:
-    """The same for one of LISTED_LANGUAGES, from wordfreq's own file."""
+    """The words of one of LISTED_LANGUAGES that make up at least `lowest` of running text, from wordfreq's file."""
     import wordfreq
 
     path = wordfreq.available_languages("small" if lowest >= 1e-6 else "best")[_LIST_NAMES.get(lang, lang)]
@@ -48,12 +49,6 @@ def unpack_frequencies(lang: str, lowest: float) -> dict[str, float]:
             if lang == "sr":  # its list is in Latin letters only
                 frequencies.setdefault(_in_cyrillic(word), frequency)
     return frequencies
-
-
-@cache
-def common_words(lang: str) -> dict[str, float]:
-    """The words that occur at least once in a million."""
-    return read_frequencies(lang, 1e-6)
 
 
 @cache

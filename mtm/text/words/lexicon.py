@@ -1,21 +1,22 @@
 """What a word is in one language: its normal form, its stem, and whether it is modelled."""
 
 import re
-from collections.abc import Iterable
 from functools import cached_property, partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import regex
 
 from mtm.config.language_tags import normalize_tag
 from mtm.config.text import TextSettings
+from mtm.engine.strings import as_list
 from mtm.text.rules import Rules
 from mtm.text.words.frequencies import accented_spellings, common_words
 from mtm.text.words.memo import ArrayMemo, Memo
 from mtm.text.words.normal import DOTLESS_I, fold, lower
-from mtm.text.words.plain import ACRONYMS, plain_words
+from mtm.text.words.plain import ACRONYMS, PlainWords, plain_words
 from mtm.text.words.romanisation import romanisations
 from mtm.text.words.scanner import SYMBOL, Scanner
 from mtm.text.words.scripts import MAIN_LANGUAGE, script_of, scripts_of
@@ -57,21 +58,21 @@ class Lexicon:
     def __getitem__(self, lang: str) -> Memo[Entry]:
         return self._entries[lang]
 
-    def columns(self, forms: list[str], lang: str) -> list[np.ndarray]:
-        """The stems, spellings and `modelled` flags of distinct forms."""
+    def columns(self, forms: pa.Array, lang: str) -> list[Any]:
+        """The forms' stems and spellings as Arrow's strings, and their `modelled` flags."""
         return self._columns[lang].columns(forms)
 
-    def _new_columns(self, lang: str, forms: list[str]) -> list[np.ndarray]:
-        columns = [np.empty(len(forms), kind) for kind in (object, object, bool)]
-        stems, spellings, modelled = columns
-        others: Iterable[int] = range(len(forms))
-        if lang not in DOTLESS_I and lang not in self._romanisations:
-            plain, words, others = plain_words(forms)
-            spellings[plain] = words
-            stems[plain], modelled[plain] = self._for_ascii[lang].plain_entries(words)
-        for index in others:
-            _, stems[index], spellings[index], modelled[index] = self._entry(lang, forms[index])
-        return columns
+    def _new_columns(self, lang: str, forms: pa.Array) -> list[Any]:
+        plain = PlainWords.none(forms) if lang in DOTLESS_I or lang in self._romanisations else plain_words(forms)
+        stems, modelled = self._for_ascii[lang].plain_entries(as_list(plain.words))
+        others = [self._entry(lang, form) for form in as_list(forms.take(plain.others))]
+        rows = np.empty(len(forms), np.int64)
+        rows[plain.positions], rows[plain.others] = plain.word_ids, len(stems) + np.arange(len(others))
+        return [
+            pa.array(stems + [entry.stem for entry in others], forms.type).take(rows),
+            pa.concat_arrays([plain.words, pa.array([entry.spelling for entry in others], forms.type)]).take(rows),
+            np.array(modelled + [entry.modelled for entry in others], bool).take(rows),
+        ]
 
     def _entry(self, lang: str, form: str) -> Entry:
         if form[0] == SYMBOL:

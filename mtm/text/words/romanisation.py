@@ -12,10 +12,10 @@ import pyarrow as pa
 import regex
 
 from mtm.array_cache import Arrays, CacheEntry
+from mtm.engine.strings import as_list
 from mtm.text.rules import Rules
 from mtm.text.words.frequencies import common_words, unpack_frequencies
 from mtm.text.words.normal import fold
-from mtm.text.words.scans import as_list
 from mtm.text.words.scripts import script_of, scripts_of
 from mtm.text.words.stop_words import NO_LANGUAGE_WORDS
 

@@ -7,19 +7,21 @@ keeps its `#`. What is kept whole and belongs to no language (an emoji, a handle
 import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
-from itertools import repeat
+from functools import cache, lru_cache, partial
 
+import numpy as np
 import pyarrow as pa
 import regex
 
 from mtm.config.text import TextSettings
+from mtm.engine.strings import as_list, have_bytes, matches, replaced
 from mtm.text.rules import Rules
+from mtm.text.words.chunks import ChunkWords
 from mtm.text.words.fast_paths import FastPaths
 from mtm.text.words.handles import PLAIN_HANDLE, PLATFORM_HANDLE, name_length, unbroken, with_names_ended
 from mtm.text.words.keyboards import Edit, corrections, in_one_script, with_middle_dots
 from mtm.text.words.memo import Memo
-from mtm.text.words.scans import Piece, Pieces, Scan, Scans, as_list
+from mtm.text.words.scans import Piece, Pieces, Scan, Scans, as_array
 from mtm.text.words.segment import segment
 from mtm.text.words.spellings import DOUBLING, with_doubles_once
 from mtm.text.words.vietnamese import with_whole_words
@@ -43,6 +45,17 @@ _HOST = re.compile(r"(?:\w+:/*)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)", re.IGNORECASE)
 _EMOJI_VARIANT = re.compile("[\ufe0f\U0001f3fb-\U0001f3ff]")
 _COLONS = (":", "：")
 _HAS_LETTER = regex.compile(r"\p{L}")
+_SCANNING_SETTINGS = ("markup", "hashtags", "emoji", "handles", "links")
+
+# `_spaced` changes only the line breaks of a text that lacks these patterns, and each pattern has one of these bytes.
+_TO_SPACE = "\\\\_|[<\\]\u2068]|[@＠][A-Za-z0-9]*[\u0e00-\u17ff\u3040-\u9fff]"
+_BYTES_TO_SPACE = (*b"\\<]\x81", range(0xE0, 0xE2), range(0xE3, 0xEA))
+_MORE_TO_SPACE: dict[str | None, str] = {"ca": r"|[lL]\.[lL]"} | dict.fromkeys(DOUBLING, "|-")
+_MORE_BYTES_TO_SPACE: dict[str | None, tuple[int, ...]] = {"ca": (ord("."),)} | dict.fromkeys(DOUBLING, (ord("-"),))
+# Marks and the unspaced scripts lie outside these blocks, and outside the entities with short names.
+_MAY_BE_SEGMENTED = (
+    "&#|[&;][A-Za-z0-9]{4,30};|&amp;#|[^\\x00-\u02ff\u0370-\u0482\u2000-\u206f\u2190-\u2bff\U0001f300-\U0001faff]"
+)
 
 _INSIDE = r"[[\p{M}\u00ad\u200c\u200d\u2060]--[\ufe0f\u20e3]]"  # marks and joiners
 _CJK = r"[[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ]&&[\p{L}\p{Nl}]]"
@@ -87,6 +100,12 @@ def _token_pattern(rules: Rules) -> regex.Pattern[str]:
     )
 
 
+@lru_cache(maxsize=3)
+def _shared_chunk_words(rules: Rules, *settings: str) -> ChunkWords:
+    """The posts are scanned to identify them, to find notices and to analyse them."""
+    return ChunkWords()
+
+
 class Scanner:
     """Works on the chunks between spaces, and remembers each chunk's words."""
 
@@ -96,7 +115,8 @@ class Scanner:
         self._settings = settings
         self._segmented = segmented
         self._fast_paths = FastPaths(settings)
-        self._pieces = Memo(partial(self._split, japanese=False), capacity=400_000)
+        self._chunk_words = _shared_chunk_words(rules, *(getattr(settings, name) for name in _SCANNING_SETTINGS))
+        self._pieces = Memo(partial(self._split, japanese=False))
         self._japanese_pieces = Memo(partial(self._split, japanese=True))
 
     def scan(self, text: str, lang: str | None = None) -> Scan:
@@ -115,16 +135,20 @@ class Scanner:
             offset += len(chunk) + 1
         return with_whole_words(scan, text) if lang == "vi" and self._rules.vietnamese_words else scan
 
-    def scan_many(self, texts: Sequence[str], lang: str | None = None) -> Scans:
+    def scan_many(self, texts: Sequence[str] | pa.Array, lang: str | None = None) -> Scans:
+        texts, japanese = as_array(texts), lang == "ja"
         if (lang == "vi" and self._rules.vietnamese_words) or (lang == "my" and self._rules.zawgyi):
-            return Scans.of_each([self.scan(text, lang) for text in texts])
-        pieces = self._japanese_pieces if lang == "ja" else self._pieces
+            return Scans.of_each([self.scan(text, lang) for text in as_list(texts)])
+        rows = np.flatnonzero(have_bytes(texts, _BYTES_TO_SPACE + _MORE_BYTES_TO_SPACE.get(lang, ())))
+        rows = rows[matches(texts.take(rows), _TO_SPACE + _MORE_TO_SPACE.get(lang, ""))]
+        texts = replaced(texts, rows, [self._spaced(text, lang) for text in as_list(texts.take(rows))])
+        return self._chunk_words.scan(texts, 1 + japanese + 2 * self._segmented, partial(self._split_many, japanese))
 
-        def pieces_of(chunks: pa.Array) -> Pieces:
-            plain, others = self._fast_paths.of_many(chunks)
-            return plain.plus(Pieces.of(others, list(map(pieces.__getitem__, as_list(chunks.take(others))))))
-
-        return Scans.of(list(map(self._spaced, texts, repeat(lang))), pieces_of)
+    def _split_many(self, japanese: bool, chunks: pa.Array) -> tuple[Pieces, np.ndarray]:
+        plain, rows = self._fast_paths.of_many(chunks)
+        others, is_alike = chunks.take(rows), np.ones(len(chunks), bool)
+        is_alike[rows] = ~matches(others, _MAY_BE_SEGMENTED)
+        return plain.plus(Pieces.of(rows, [self._split_fully(chunk, japanese) for chunk in as_list(others)])), is_alike
 
     def _spaced(self, text: str, lang: str | None) -> str:
         """The text with spaces in place of its markup and line breaks."""
@@ -141,8 +165,9 @@ class Scanner:
         return text.replace("\n", " ")
 
     def _split(self, chunk: str, japanese: bool) -> tuple[Piece, ...]:
-        if (pieces := self._fast_paths.of_one(chunk)) is not None:
-            return pieces
+        return self._split_fully(chunk, japanese) if (pieces := self._fast_paths.of_one(chunk)) is None else pieces
+
+    def _split_fully(self, chunk: str, japanese: bool) -> tuple[Piece, ...]:
         if "&" in chunk and self._settings.markup == "strip":
             decoded, offsets = decode_entities(chunk)
             return tuple(_moved(self._find_corrected(decoded, japanese), offsets))

@@ -1,12 +1,13 @@
 """The words of one post as lists, and of many posts as arrays, so that Python handles only the unusual chunks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from mtm.kernels.sparse import gather
 
 Piece = tuple[int, int, str]
 """The start, end and form of a word within its chunk."""
@@ -46,56 +47,35 @@ class Scans(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     form_ids: np.ndarray
-    forms: list[str]
+    forms: pa.Array
     """Distinct."""
-
-    @classmethod
-    def of(cls, texts: Sequence[str], pieces_of: Callable[[pa.Array], Pieces]) -> "Scans":
-        """Splits at least one text at its spaces, and finds the words of each distinct chunk."""
-        joined = " ".join(texts).encode(errors="replace")  # half of a surrogate pair becomes one question mark
-        chunks = pc.split_pattern(pa.array([joined], pa.large_string()), " ").flatten().dictionary_encode()
-        chunk_ids = chunks.indices.to_numpy().astype(np.int64)
-        pieces = pieces_of(chunks.dictionary)
-        forms = pieces.forms.dictionary_encode()
-
-        firsts = np.flatnonzero(np.diff(pieces.chunks, prepend=-1))
-        first_piece = np.zeros(len(chunks.dictionary), np.int64)
-        first_piece[pieces.chunks[firsts]] = firsts
-        sizes = np.bincount(pieces.chunks, minlength=len(first_piece))[chunk_ids]
-        words_before = running_sum(sizes)
-        chunk_of_word = np.repeat(np.arange(len(chunk_ids)), sizes)
-        piece_of_word = (first_piece[chunk_ids] - words_before[:-1])[chunk_of_word] + np.arange(words_before[-1])
-
-        chunk_starts = running_sum(pc.utf8_length(chunks.dictionary).to_numpy()[chunk_ids] + 1)
-        text_starts = running_sum(lengths(texts) + 1)
-        offsets = words_before[np.searchsorted(chunk_starts, text_starts)]
-        origins = chunk_starts[chunk_of_word] - np.repeat(text_starts[:-1], np.diff(offsets))
-        starts, ends = origins + pieces.starts[piece_of_word], origins + pieces.ends[piece_of_word]
-        form_ids = forms.indices.to_numpy()[piece_of_word].astype(np.int64)
-        return cls(offsets, starts, ends, form_ids, as_list(forms.dictionary))
 
     @classmethod
     def of_each(cls, scans: Sequence[Scan]) -> "Scans":
         numbers: dict[str, int] = {}
         form_ids = [numbers.setdefault(form, len(numbers)) for scan in scans for form in scan.forms]
-        starts, ends = (np.fromiter(chain.from_iterable(scan[side] for scan in scans), np.int64) for side in (0, 1))
+        starts, ends = (np.fromiter(chain.from_iterable(scan[side] for scan in scans), np.int32) for side in (0, 1))
         offsets = running_sum(lengths([scan.forms for scan in scans]))
-        return cls(offsets, starts, ends, np.array(form_ids, np.int64), list(numbers))
+        return cls(offsets, starts, ends, np.array(form_ids, np.int32), pa.array(list(numbers), pa.large_string()))
+
+    def take(self, posts: np.ndarray) -> "Scans":
+        """With all the forms."""
+        offsets, words = gather(self.offsets, posts)
+        return Scans(offsets.astype(np.int64), *(column.take(words) for column in self[1:4]), self.forms)
 
     def sums(self, by_form: np.ndarray) -> np.ndarray:
-        """For each post, the sum of its words' integers, or rows of integers."""
-        sums = np.zeros((len(self.offsets) - 1, *by_form.shape[1:]), np.int64)
-        has_words = np.diff(self.offsets) > 0
-        sums[has_words] = np.add.reduceat(by_form[self.form_ids], self.offsets[:-1][has_words], dtype=np.int64)
-        return sums
+        """For each post, the sum of its words' integers."""
+        return np.diff(running_sum(by_form.take(self.form_ids)).take(self.offsets))
 
 
-def matches(strings: pa.Array, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(strings, pattern).to_numpy(zero_copy_only=False)
-
-
-def as_list(strings: pa.Array) -> list[str]:
-    return strings.to_numpy(zero_copy_only=False).tolist()  # many times faster than `to_pylist` in older Arrows
+def as_array(texts: Sequence[str | None] | pa.Array) -> pa.Array:
+    """With an empty text for none. Half of a surrogate pair becomes one question mark."""
+    if not isinstance(texts, pa.Array):
+        try:
+            texts = pa.array(texts, pa.string())
+        except UnicodeEncodeError:
+            texts = pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
+    return texts.fill_null("") if texts.null_count else texts
 
 
 def lengths(items: Sequence) -> np.ndarray:
@@ -103,4 +83,6 @@ def lengths(items: Sequence) -> np.ndarray:
 
 
 def running_sum(values: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], np.cumsum(values)])
+    sums = np.zeros(len(values) + 1, np.int64)
+    sums[1:] = values
+    return np.cumsum(sums, out=sums)
