@@ -12,11 +12,13 @@ from mtm.commands.result_tables import Fitted, score_and_summarise
 from mtm.commands.sources import Frame
 from mtm.commands.stories import stories_of, write_stories
 from mtm.commands.train_notes import train_manifest, warn_of_results
+from mtm.commands.usual_kernels import usual_kernels
 from mtm.config import AUTO, Config
 from mtm.curate.plan import Plan
 from mtm.curate.tables import record_edits, write_curated
 from mtm.history.register import Subject
 from mtm.history.volume import HISTORY
+from mtm.kernels.ahead import compiling_ahead
 from mtm.kernels.sparse_counts import Sums
 from mtm.logs import log
 from mtm.models.chain import Chain
@@ -50,14 +52,15 @@ def train(
 
     A `frame` of posts, which is an Arrow table or a Spark DataFrame, stands for the input files.
     """
-    job = Job.plan("train", config, overwrite, resume, dry_run, frame=frame, engine=engine, master=master)
-    labels = read_label_files(config.labels)
-    dictionaries = job.read_dictionaries()
-    if dry_run:
-        return job.describe()
-    if job.action != "nothing":
-        with job.running(dictionaries) as records:
-            _train(job, records, dictionaries, labels)
+    with compiling_ahead([] if dry_run else usual_kernels(config)):
+        job = Job.plan("train", config, overwrite, resume, dry_run, frame=frame, engine=engine, master=master)
+        labels = read_label_files(config.labels)
+        dictionaries = job.read_dictionaries()
+        if dry_run:
+            return job.describe()
+        if job.action != "nothing":
+            with job.running(dictionaries) as records:
+                _train(job, records, dictionaries, labels)
     return job.published("counts")
 
 

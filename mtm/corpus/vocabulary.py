@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,9 @@ from scipy.sparse import csr_array
 
 from mtm.config.corpus import VocabularySettings
 from mtm.corpus.phrases import WordPairs
-from mtm.kernels.sparse import Sparse, gather, offsets_of, owners
+from mtm.kernels.sparse import Sparse, first_uses, gather, offsets_of, owners
 from mtm.text.words.stems import shares_stem_by_chance
+from mtm.text.words.string_table import StringTable
 
 POOLED = "mul"  # ISO 639's code for several languages
 WORD_COUNTS = pa.schema(
@@ -74,13 +74,13 @@ def count_pairs(words: pa.ListArray, pooled: bool) -> pa.Table:
 
 
 def _count(pooled: bool, post: np.ndarray, langs: pa.Array, stems: pa.Array, spellings: pa.Array) -> pa.Table:
-    numbers = _keys(langs, stems, pooled).dictionary_encode().indices.to_numpy()
-    first = np.zeros(len(post), np.int64)
-    first[np.unique(post.astype(np.int64) << 32 | numbers, return_index=True)[1]] = 1
     langs = pa.repeat(POOLED, len(post)) if pooled else langs
-    tokens = pa.table([langs, stems, spellings, np.ones_like(first), first], WORD_COUNTS.names)
-    sums = tokens.group_by(["lang", "stem", "word"], use_threads=False).aggregate([("count", "sum"), ("posts", "sum")])
-    return sums.select(["lang", "stem", "word", "count_sum", "posts_sum"]).rename_columns(WORD_COUNTS.names)
+    spelled = StringTable().add(pc.binary_join_element_wise(langs, stems, spellings, "\0"))
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(spelled), prepend=-1))
+    distinct = [column.take(firsts) for column in (langs, stems, spellings)]
+    is_first = first_uses(post, StringTable().add(_keys(distinct[0], distinct[1], pooled))[spelled])
+    counts = [np.bincount(own, minlength=len(firsts)) for own in (spelled, spelled[is_first])]
+    return pa.table(distinct + counts, schema=WORD_COUNTS)
 
 
 @dataclass(frozen=True)
@@ -121,10 +121,11 @@ class Vocabulary:
         return self.counts / np.bincount(self.language, self.counts).clip(1)[self.language]
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        """Arrow's `index_in` would hash the whole vocabulary again for every batch of posts."""
-        keys = _keys(self.table["lang"], self.table["stem"], self.pooled).to_numpy()
-        return dict(zip(keys[::-1].tolist(), range(len(keys) - 1, -1, -1), strict=True))
+    def _index(self) -> tuple[StringTable, np.ndarray]:
+        """The distinct keys, and the first word with each. Arrow's `index_in` would hash them again for every batch."""
+        keys = StringTable()
+        numbers = keys.add(_keys(self.table["lang"], self.table["stem"], self.pooled))
+        return keys, np.append(np.unique(numbers, return_index=True)[1], -1).astype(np.int32)
 
     def sum_by_language(self, counts: np.ndarray) -> np.ndarray:
         """`counts` has a row for each word, or for each of the first words."""
@@ -137,11 +138,8 @@ class Vocabulary:
 
     def find(self, langs: pa.Array | str, stems: pa.Array) -> np.ndarray:
         """The number of each word, or -1."""
-        keys = _keys(langs, stems, self.pooled)
-        keys = (keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else keys).dictionary_encode("encode")
-        distinct = keys.dictionary.to_numpy(zero_copy_only=False).tolist()
-        numbers = np.fromiter(map(self._numbers.get, distinct, repeat(-1)), np.int32, len(distinct))
-        return numbers[keys.indices.to_numpy()]
+        (known, words), keys = self._index, _keys(langs, stems, self.pooled)
+        return words.take(known.find(keys.fill_null("")))
 
     @cached_property
     def _phrases(self) -> np.ndarray:

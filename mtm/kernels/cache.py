@@ -10,12 +10,14 @@ import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import config, serialize
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from mtm.cache_folder import cache_folder, module_digest, read_checked, write_checked
 
@@ -32,7 +34,26 @@ def keep_on_disk(dispatcher: Any) -> None:
         config.CACHE_LOCATOR_CLASSES = usual
     cache = dispatcher._cache
     cache._cache_file = CheckedFiles(Path(cache.cache_path), cache._impl.filename_base)
-    dispatcher.compile = _one_at_a_time(Locator(dispatcher.py_func))(dispatcher.compile)
+    cache.load_overload = partial(_load, cache)
+    dispatcher.compile = _one_at_a_time(_lock_name(dispatcher))(dispatcher.compile)
+
+
+def _load(cache: Any, arguments: Any, context: Any) -> Any:
+    """numba would first import all that it needs to compile, which takes longer than loading every kernel."""
+    rtsys.initialize(context)
+    return cache._load_overload(arguments, context)
+
+
+def is_wanted(dispatcher: Any, arguments: tuple[Any, ...]) -> bool:
+    """Whether the cache could hold the kernel and does not, and no other process is compiling it."""
+    cache = dispatcher._cache
+    if _folder(dispatcher.py_func.__module__) is None:
+        return False
+    if cache._cache_file.file(cache._index_key(arguments, dispatcher.targetctx.codegen())).exists():
+        return False
+    with suppress(OSError), claim(_lock_name(dispatcher)):
+        return True
+    return False
 
 
 class CheckedFiles:
@@ -42,15 +63,15 @@ class CheckedFiles:
         self._folder, self._kernel = folder, kernel
 
     def load(self, key: Any) -> Any:
-        if (content := read_checked(self._file(key))) is None:
+        if (content := read_checked(self.file(key))) is None:
             return None
         saved_key, compiled = pickle.loads(content)
         return compiled if saved_key == key else None  # two types may be written alike
 
     def save(self, key: Any, compiled: Any) -> None:
-        write_checked(self._file(key), serialize.dumps((key, compiled)))
+        write_checked(self.file(key), serialize.dumps((key, compiled)))
 
-    def _file(self, key: Any) -> Path:
+    def file(self, key: Any) -> Path:
         return self._folder / f"{self._kernel}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
 
 
@@ -80,14 +101,26 @@ class Locator:
 
 
 @contextmanager
-def _one_at_a_time(locator: Locator) -> Iterator[None]:
+def _one_at_a_time(name: str) -> Iterator[None]:
     """One process compiles a kernel while the others wait to load it."""
     with global_compiler_lock, ExitStack() as stack:
         with suppress(OSError):  # some network file systems have no locks
-            locator.ensure_cache_path()
-            lock = stack.enter_context(open(f"{locator.get_cache_path()}/{locator.function.__name__}.lock", "w"))
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            stack.enter_context(claim(name, wait=True))
         yield
+
+
+@contextmanager
+def claim(name: str, wait: bool = False) -> Iterator[int]:
+    """The descriptor of a lock among the processes that share the cache. Raises OSError if it cannot be had."""
+    file = Path(str(cache_folder()), "kernels", f"{name}.lock")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield lock.fileno()
+
+
+def _lock_name(dispatcher: Any) -> str:
+    return f"{Path(dispatcher._cache.cache_path).name}/{dispatcher.py_func.__name__}"
 
 
 def _folder(module: str) -> Path | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from mtm.kernels.compile import kernel
+from mtm.kernels.compile import tight_kernel
 
 _ANY_WIDTH = np.iinfo(np.int32).max
 
@@ -70,15 +70,33 @@ def gather(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return taken, np.repeat(offsets[rows] - taken[:-1], lengths) + np.arange(taken[-1], dtype=np.int32)
 
 
-@kernel
+def first_uses(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A mask of the first cell with each label in each row. A row's cells are adjacent."""
+    last_row, is_first = np.full(labels.max(initial=0) + 1, -1, np.int32), np.empty(len(rows), bool)
+    _first_uses(rows.astype(np.int32), labels.astype(np.int32), last_row, is_first)
+    return is_first
+
+
+@tight_kernel
+def _first_uses(rows: np.ndarray, labels: np.ndarray, last_row: np.ndarray, is_first: np.ndarray) -> None:
+    for cell in range(len(rows)):
+        is_first[cell] = last_row[labels[cell]] != rows[cell]
+        last_row[labels[cell]] = rows[cell]
+
+
 def count_by_document(offsets: np.ndarray, labels: np.ndarray, columns: int) -> Sparse:
     """How often each document has each label. Labels from `columns` on (background words) are left out."""
     documents = len(offsets) - 1
     size = min(len(labels), documents * columns) + 1
     result = Sparse(np.zeros(documents + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.float32))
-    counts = np.zeros(columns + 1, np.int32)
-    cell = 0
-    for document in range(documents):
+    cells = _count_by_document(offsets, labels, np.zeros(columns + 1, np.int32), result)
+    return Sparse(result.offsets, result.columns[:cells], result.values[:cells])
+
+
+@tight_kernel
+def _count_by_document(offsets: np.ndarray, labels: np.ndarray, counts: np.ndarray, result: Sparse) -> int:
+    cell, columns = 0, len(counts) - 1
+    for document in range(len(offsets) - 1):
         for token in range(offsets[document], offsets[document + 1]):
             label = min(labels[token], columns)
             result.columns[cell] = label
@@ -88,4 +106,4 @@ def count_by_document(offsets: np.ndarray, labels: np.ndarray, columns: int) -> 
             result.values[filled] = counts[result.columns[filled]]
             counts[result.columns[filled]] = 0
         result.offsets[document + 1] = cell
-    return Sparse(result.offsets, result.columns[:cell], result.values[:cell])
+    return cell

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtm.kernels.compile import inline, kernel
-from mtm.kernels.draw import at
+from mtm.kernels.compile import tight_kernel
 
 _PAST_THE_END = np.iinfo(np.int64).max
 
@@ -28,7 +27,10 @@ class SparseCounts(NamedTuple):
         return cls(*np.unique(places.astype(np.int64), return_counts=True))
 
     def plus(self, other: "SparseCounts") -> "SparseCounts":
-        return SparseCounts(*add_cells(*(array.astype(np.int64, copy=False) for array in (*self, *other))))
+        """Sums that are zero are left out."""
+        places, counts = (np.empty(len(self.places) + len(other.places), np.int64) for _ in self)
+        filled = _add_cells(*(array.astype(np.int64, copy=False) for array in (*self, *other)), places, counts)
+        return SparseCounts(places[:filled], counts[:filled])
 
     def minus(self, other: "SparseCounts") -> "SparseCounts":
         return self.plus(other._replace(counts=-other.counts))
@@ -46,25 +48,25 @@ def add_sums(first: Sums, second: Sums) -> Sums:
     return first | {name: first[name].plus(cells) if name in first else cells for name, cells in second.items()}
 
 
-@inline
-def _cell(places: np.ndarray, counts: np.ndarray, number: int) -> tuple[int, int]:
-    return (at(places, number), at(counts, number)) if number < len(places) else (_PAST_THE_END, 0)
-
-
-@kernel
-def add_cells(
-    places: np.ndarray, counts: np.ndarray, more_places: np.ndarray, more_counts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Sums that are zero are left out."""
-    size = len(places) + len(more_places)
-    result_places, result_counts = np.empty(size, np.int64), np.empty(size, np.int64)
+@tight_kernel
+def _add_cells(
+    places: np.ndarray,
+    counts: np.ndarray,
+    more_places: np.ndarray,
+    more_counts: np.ndarray,
+    result_places: np.ndarray,
+    result_counts: np.ndarray,
+) -> int:
     first = second = filled = 0
-    while first + second < size:
-        left, left_count = _cell(places, counts, first)
-        right, right_count = _cell(more_places, more_counts, second)
+    while first + second < len(result_places):
+        left, left_count, right, right_count = _PAST_THE_END, 0, _PAST_THE_END, 0
+        if first < len(places):
+            left, left_count = places[np.uint64(first)], counts[np.uint64(first)]
+        if second < len(more_places):
+            right, right_count = more_places[np.uint64(second)], more_counts[np.uint64(second)]
         total = left_count * (left <= right) + right_count * (right <= left)
         result_places[np.uint64(filled)], result_counts[np.uint64(filled)] = min(left, right), total
         filled += total != 0
         first += left <= right
         second += right <= left
-    return result_places[:filled], result_counts[:filled]
+    return filled

@@ -20,7 +20,7 @@ from mtm.engine import scratch
 from mtm.engine.base import Engine
 from mtm.engine.partitions import hash_rows
 from mtm.engine.strings import as_list
-from mtm.kernels.compile import kernel
+from mtm.kernels.compile import tight_kernel
 from mtm.kernels.sparse import owners
 from mtm.lexicon.encoder.exact import NORM
 from mtm.lexicon.translations import Translations, row_mover
@@ -243,7 +243,6 @@ def directions_of(sums: np.ndarray) -> np.ndarray:
     return np.rint(unit_rows(sums.astype(np.float64)) * np.float32(NORM))
 
 
-@kernel
 def post_vectors(
     offsets: np.ndarray, rows: np.ndarray, vectors: np.ndarray, unknown: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -253,32 +252,43 @@ def post_vectors(
     """
     directions = np.empty((len(offsets) - 1, vectors.shape[1]), np.float32)
     lengths, total = np.empty(len(offsets) - 1, np.float32), np.empty(vectors.shape[1], np.int32)
+    _post_vectors(offsets, rows, vectors, unknown, total, directions, lengths)
+    return directions, lengths
+
+
+@tight_kernel
+def _post_vectors(
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    vectors: np.ndarray,
+    unknown: np.ndarray,
+    total: np.ndarray,
+    directions: np.ndarray,
+    lengths: np.ndarray,
+) -> None:
     for post in range(len(lengths)):
         total[:], squared = 0, 0
         for row in rows[offsets[post] : offsets[post + 1]]:
-            own = vectors[row]
             for feature in range(len(total)):
-                total[feature] += own[feature]
+                total[feature] += vectors[row, feature]
         for value in total:
             squared += np.int64(value) * value
         lengths[post] = max(np.sqrt(squared + unknown[post]), 1)
-        direction, scale = directions[post], np.float32(NORM / lengths[post])
+        scale = np.float32(NORM / lengths[post])
         for feature in range(len(total)):
-            direction[feature] = np.rint(np.float32(total[feature]) * scale)
-    return directions, lengths
+            directions[post, feature] = np.rint(np.float32(total[feature]) * scale)
 
 
 def sum_by(groups: np.ndarray, count: int, directions: np.ndarray) -> np.ndarray:
     """int64 (count, features). A negative group is left out."""
-    return _sum_by(groups.astype(np.int64), count, directions)
-
-
-@kernel
-def _sum_by(groups: np.ndarray, count: int, directions: np.ndarray) -> np.ndarray:
     sums = np.zeros((count, directions.shape[1]), np.int64)
-    for row, group in enumerate(groups):
-        if 0 <= group < count:
-            total, own = sums[group], directions[row]
-            for feature in range(len(total)):
-                total[feature] += np.int32(own[feature])
+    _sum_by(groups.astype(np.int64), directions, sums)
     return sums
+
+
+@tight_kernel
+def _sum_by(groups: np.ndarray, directions: np.ndarray, sums: np.ndarray) -> None:
+    for row, group in enumerate(groups):
+        if 0 <= group < len(sums):
+            for feature in range(sums.shape[1]):
+                sums[group, feature] += np.int32(directions[row, feature])

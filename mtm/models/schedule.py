@@ -20,6 +20,7 @@ _MOST_STALE_SWEEPS, _MOST_STALE_IF_LONG, _LONG_DOCUMENT = 10, 4, 30
 # A single shard has nothing to exchange. Its rounds serve progress and the likelihood trace.
 _DRAWS_PER_LONE_ROUND = 500_000_000
 _FEWEST_LONE_ROUNDS = 5
+_FEWEST_ROUNDS = 3  # the topics' directions move only between rounds
 _SETTLED_GAIN = 0.01  # of log likelihood a token, which is 1% of perplexity
 _FEWEST_TOPICS = 100  # a sample is never smaller than for so many, or small subjects would be missed
 _SWEEPS_PER_SAMPLE = 5  # neighbouring states say much the same
@@ -53,6 +54,7 @@ class Pace(NamedTuple):
     settling_sweeps: int  # topics have settled when this many gain next to nothing
     most_warm_sweeps: int = 2**31
     sample_per_topic: int = 2**31  # tokens that are enough for the warm start
+    enough_draws: float = math.inf  # of tokens after the warm start. A large corpus teaches as much in fewer sweeps
 
     def sample_tokens(self, settings: FitSettings) -> int:
         return min(settings.sampler.warm_tokens, self.sample_per_topic * max(settings.topics, _FEWEST_TOPICS))
@@ -69,7 +71,13 @@ class Schedule:
 
     @property
     def sweeps(self) -> int:
-        return self.settings.sweeps or self.shortened_to or self.pace.sweeps
+        return self.settings.sweeps or self.shortened_to or self._usual_sweeps
+
+    @property
+    def _usual_sweeps(self) -> int:
+        pace = self.pace
+        enough = pace.most_warm_sweeps + max(pace.enough_draws / self.tokens, pace.fewest_after_warm)
+        return math.ceil(min(pace.sweeps, enough))
 
     @property
     def warm_sweeps(self) -> int:
@@ -85,6 +93,8 @@ class Schedule:
         if self.shards == 1:
             return math.ceil(min(_DRAWS_PER_LONE_ROUND / self.tokens, self.sweeps / _FEWEST_LONE_ROUNDS))
         most = _MOST_STALE_IF_LONG if self.tokens > _LONG_DOCUMENT * self.documents else _MOST_STALE_SWEEPS
+        if self._usual_sweeps < self.pace.sweeps:
+            most = min(most, math.ceil((self._usual_sweeps - self.pace.most_warm_sweeps) / _FEWEST_ROUNDS))
         return min(math.ceil(_DRAWS_PER_EXCHANGE * self.shards / self.tokens), most)
 
     def learns_after(self, sweep: int) -> bool:

@@ -45,33 +45,14 @@ def add_assignments(tokens: Tokens, words: int, step: int, counts: np.ndarray) -
         counts[np.uint64(row), tokens.topics[token]] += step
 
 
-@kernel
 def count_cells(tokens: Tokens, words: int, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
-    """As `counts.add_assignments`, with no dense table: a counting sort by topic, and then by row."""
-    ends = np.zeros(columns + 1, np.int64)
-    for topic in tokens.topics:
-        ends[topic + 1] += 1
-    ends = np.cumsum(ends)
-    by_topic = np.empty(len(tokens.words), np.uint32)
-    for token in range(len(tokens.words)):
-        on_path, topic = len(tokens.paths) > 0 and tokens.paths[token] >= 0, tokens.topics[token]
-        by_topic[np.uint64(ends[topic])] = words + tokens.paths[token] if on_path else tokens.words[token]
-        ends[topic] += 1
-
-    last_topic, lengths = np.full(rows, -1, np.int32), np.zeros(rows, np.int64)
-    for topic in range(columns):
-        for row in by_topic[ends[topic - 1] if topic else 0 : ends[topic]]:
-            lengths[row] += last_topic[row] != topic
-            last_topic[row] = topic
-    places, counts = np.empty(lengths.sum(), np.int64), np.zeros(lengths.sum(), np.int64)
-    last_topic[:], cell = -1, np.cumsum(lengths) - lengths - 1
-    for topic in range(columns):
-        for row in by_topic[ends[topic - 1] if topic else 0 : ends[topic]]:
-            cell[row] += last_topic[row] != topic
-            last_topic[row] = topic
-            places[np.uint64(cell[row])] = np.int64(row) * columns + topic
-            counts[np.uint64(cell[row])] += 1
-    return places, counts
+    """As `add_assignments`, with no dense table: the places that are not 0, in order, and their counts."""
+    row = np.where(tokens.paths >= 0, words + tokens.paths, tokens.words) if len(tokens.paths) else tokens.words
+    places = row.astype(np.uint32 if int(rows) * int(columns) < 2**32 else np.int64)  # 32 bits sort twice as fast
+    places *= int(columns)
+    places += tokens.topics
+    places, counts = np.unique(places, return_counts=True)
+    return places.astype(np.int64), counts
 
 
 @tight_kernel

@@ -65,7 +65,8 @@ class TaskSplits:
 def count_partitions(engine: Engine, splits: Sequence[Split]) -> int:
     """Enough to use every core, however few the files. No result depends on it."""
     size = sum(split.size for split in splits)
-    return max(min(engine.cores, size // _BYTES_FOR_ALL_CORES + 1), size // _BYTES_PER_TASK)
+    cores = min(engine.cores, size // _BYTES_FOR_ALL_CORES + 1)
+    return cores * max(-(-(size // _BYTES_PER_TASK) // cores), 1)
 
 
 def read_records(engine: Engine, splits: Sequence[Split], settings: InputSettings, work: Location) -> Rows:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from mtm.kernels.compile import inline, kernel
+from mtm.kernels.compile import inline, tight_kernel
 from mtm.kernels.sparse import offsets_of, owners
 from mtm.kernels.sparse_counts import SparseCounts
 from mtm.stories.leads import NEAR_HOURS, Concepts, in_groups, leads_of
@@ -35,12 +35,18 @@ def find_communities(rows: pa.Table, concepts: Concepts, group: int, groups: int
     leads = leads_of(rows)
     post, anchor = _anchors(leads, concepts)
     post, anchor = post[anchor % groups == group], anchor[anchor % groups == group]
-    order = np.argsort(anchor, kind="stable")
-    post, anchor = post[order], anchor[order]
+    anchor, post = (own.astype(np.int32) for own in np.divmod(np.sort(anchor.astype(np.int64) << 32 | post), 2**32))
     # A post's vector is copied to each of its anchors, so that those that meet lie side by side in memory.
     vectors, hours = leads.vectors(concepts.weights).take(post), rows["hour"].fill_null(_UNDATED).to_numpy()[post]
     others, cosines = np.full((len(rows), _NEIGHBOURS), -1, np.int32), np.zeros((len(rows), _NEIGHBOURS), np.float32)
-    _pair(*vectors, hours, post, anchor, len(concepts.posts), least_cosine, others, cosines)
+    chains = (
+        np.full(len(concepts.posts), -1, np.int32),
+        np.empty(len(vectors.columns), np.int32),
+        vectors.row_of_cells(),
+    )
+    by_row = np.empty(len(post), np.int32), *np.zeros((2, len(post)), np.float32)
+    least = np.full(len(rows), least_cosine, np.float32)
+    _pair(*vectors, hours, post, anchor, least_cosine, *chains, *by_row, least, others, cosines)
     found = cosines > 0
     pairs = csr_array((cosines[found], others[found], offsets_of(found.sum(axis=1))), (len(rows), len(rows)))
     return potts_communities(pairs.maximum(pairs.T))
@@ -61,13 +67,15 @@ def potts_communities(pairs: csr_array) -> np.ndarray:
 
 def _anchors(leads: Leads, concepts: Concepts) -> tuple[np.ndarray, np.ndarray]:
     usable = concepts.posts[leads.concepts] >= _FEWEST_ANCHORED
-    post, concept = owners(leads.offsets)[usable], leads.concepts[usable]
-    rarest_first = np.argsort(post.astype(np.int64) << 32 | concepts.rank[concept])
-    chosen = rarest_first[np.arange(len(post)) - np.searchsorted(post, post) < ANCHORS]
-    return post[chosen], concept[chosen]
+    post, rank = owners(leads.offsets)[usable], concepts.rank[leads.concepts[usable]]
+    chosen = np.arange(len(post)) - offsets_of(np.bincount(post))[post] < ANCHORS
+    rarest_first = np.sort(post.astype(np.int64) << 32 | rank)[chosen] & 0xFFFFFFFF
+    by_rank = np.empty(len(concepts.rank), np.int32)
+    by_rank[concepts.rank] = np.arange(len(by_rank))
+    return post[chosen], by_rank[rarest_first]
 
 
-@kernel
+@tight_kernel
 def _pair(
     offsets: np.ndarray,
     concepts: np.ndarray,
@@ -75,8 +83,14 @@ def _pair(
     hours: np.ndarray,
     posts: np.ndarray,
     anchors: np.ndarray,
-    concept_count: int,
     least_cosine: float,
+    last: np.ndarray,
+    previous: np.ndarray,
+    row_of: np.ndarray,
+    met: np.ndarray,
+    sums: np.ndarray,
+    at_anchor: np.ndarray,
+    least: np.ndarray,
     others: np.ndarray,
     cosines: np.ndarray,
 ) -> None:
@@ -84,10 +98,7 @@ def _pair(
 
     The cells of a concept form a chain, so a row visits only the latest rows that share a second concept with it.
     """
-    last, previous = np.full(concept_count, -1, np.int32), np.empty(len(concepts), np.int32)
-    row_of, met = np.empty(len(concepts), np.int32), np.empty(len(posts), np.int32)
-    sums, at_anchor = np.zeros(len(posts), np.float32), np.empty(len(posts), np.float32)
-    least, first_cell = np.full(len(others), least_cosine, np.float32), 0
+    first_cell = 0
     for row in range(len(posts)):
         if anchors[row] != anchors[row - 1]:
             first_cell = offsets[row]
@@ -97,7 +108,7 @@ def _pair(
                 at_anchor[row] = values[cell]
                 continue
             earlier = previous[cell] = last[concepts[cell]]
-            last[concepts[cell]], row_of[cell] = cell, row
+            last[concepts[cell]] = cell
             for _ in range(_WINDOW):
                 if earlier < first_cell:
                     break
@@ -132,7 +143,7 @@ def _keep(others: np.ndarray, cosines: np.ndarray, neighbour: int, cosine: float
     return cosines[_NEIGHBOURS - 1]
 
 
-@kernel
+@tight_kernel
 def _move(
     offsets: np.ndarray,
     others: np.ndarray,

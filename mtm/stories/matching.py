@@ -9,13 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.corpus.vocabulary import Encoded, Vocabulary
-from mtm.kernels.compile import kernel
-from mtm.kernels.sparse import Sparse, offsets_of, owners
+from mtm.kernels.compile import tight_kernel
+from mtm.kernels.draw import at
+from mtm.kernels.sparse import Sparse, first_uses, offsets_of, owners
 
 NO_STORY = -1
 # Runs that exist must assign as they did, so a change to any of these takes a new format.
 _LEAD_TOKENS = 40  # a longer post is known by its start
-_FEWEST_SHARED, _LEAST_COSINE = 2, 0.25
+_LEAST_COSINE = 0.25  # with two shared concepts or more
 _FOREIGN_SHARE = 0.4  # of the cosine with a profile of another language, where like events are told apart less well
 _UNKNOWN_WEIGHT = 6.0  # of a word that the run never saw
 _MOST_PROFILES_PER_CONCEPT = 96  # which bounds the work for a post
@@ -34,7 +35,7 @@ class Leads(NamedTuple):
         # A word that is scored only by its translations has no concept.
         is_used = (np.arange(len(post)) - encoded.offsets[post] < _LEAD_TOKENS) & (words < len(concept_of_word))
         post, concepts = post[is_used], concept_of_word[words[is_used]]
-        firsts = np.sort(np.unique(post.astype(np.int64) << 32 | concepts, return_index=True)[1])
+        firsts = first_uses(post, concepts)
         unknown = encoded.unknown * _LEAD_TOKENS // tokens.clip(_LEAD_TOKENS)
         offsets = offsets_of(np.bincount(post[firsts], minlength=len(tokens)))
         return cls(offsets, concepts[firsts].astype(np.int32), unknown.astype(np.int32))
@@ -113,10 +114,13 @@ class ProfileIndex(NamedTuple):
         # numba compiles again for arrays that are read-only, as Arrow's are.
         arrays = (np.require(array, requirements="W") for array in (*rows, *self.postings))
         numbers = self.language, language.astype(np.int32), before.astype(np.int32)
-        return _nearest(*arrays, *numbers, least_cosine, float(foreign_share))
+        found = np.empty(len(before), np.int32), np.empty(len(before), np.float32)
+        buffers = np.zeros(len(self.language), np.float32), *np.zeros((2, len(self.language) + 1), np.int32)
+        _nearest(*arrays, *numbers, least_cosine, float(foreign_share), *buffers, *found)
+        return found
 
 
-@kernel
+@tight_kernel
 def _nearest(
     offsets: np.ndarray,
     concepts: np.ndarray,
@@ -129,27 +133,26 @@ def _nearest(
     before: np.ndarray,
     least_cosine: float,
     foreign_share: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    profiles = len(profile_language)
-    nearest, cosines = np.empty(len(before), np.int32), np.empty(len(before), np.float32)
-    sums, shared, met = np.empty(profiles, np.float32), np.empty(profiles, np.int32), np.empty(profiles, np.int32)
-    for profile in range(profiles):
-        sums[profile] = shared[profile] = 0
+    sums: np.ndarray,
+    last_row: np.ndarray,
+    met: np.ndarray,
+    nearest: np.ndarray,
+    cosines: np.ndarray,
+) -> None:
+    """Most profiles share just one concept with a row, so only those that it meets a second time are listed."""
     for row in range(len(before)):
-        count, best, best_cosine = 0, -1, 0.0
+        count, best, best_cosine, once = 0, -1, 0.0, 2 * row + 1
         for cell in range(offsets[row], offsets[row + 1]):
-            for place in range(posting_offsets[concepts[cell]], posting_offsets[concepts[cell] + 1]):
-                profile = posting_profiles[place]
-                if shared[profile] == 0:
-                    met[count] = profile
-                    count += 1
-                shared[profile] += 1
-                sums[profile] += values[cell] * posting_values[place]
-        for place in range(count):
-            profile = met[place]
-            cosine = sums[profile] * (1.0 if profile_language[profile] == language[row] else foreign_share)
-            if cosine > max(best_cosine, least_cosine) and shared[profile] >= _FEWEST_SHARED and profile < before[row]:
-                best, best_cosine = profile, cosine
-            sums[profile] = shared[profile] = 0
+            value, concept = values[cell], concepts[cell]
+            for place in range(posting_offsets[concept], posting_offsets[concept + 1]):
+                profile = np.uint32(at(posting_profiles, place))
+                meetings = last_row[profile] - once + 1  # 0 or less for none
+                met[np.uint32(count)] = profile
+                count += meetings == 1
+                last_row[profile] = once + (meetings > 0)
+                sums[profile] = sums[profile] * np.float32(meetings > 0) + value * at(posting_values, place)
+        for other in met[:count]:
+            cosine = sums[other] * (1.0 if profile_language[other] == language[row] else foreign_share)
+            if cosine > max(best_cosine, least_cosine) and other < before[row]:
+                best, best_cosine = other, cosine
         nearest[row], cosines[row] = best, best_cosine
-    return nearest, cosines

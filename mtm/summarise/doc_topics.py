@@ -77,8 +77,8 @@ def score_columns(texts: pa.Array, analysis: pa.RecordBatch, scores: Scores, mod
             lang.is_valid(), pc.invert(pc.is_in(lang, pa.array(model.analyzer.profile.languages)))
         ),
     }
-    status = np.select([np.asarray(applies) for applies in reasons.values()], list(reasons), "no_words")
-    columns = {"lang": lang, "mixed": analysis["mixed"], "status": pa.array(status.tolist(), pa.string())}
+    status = np.select([np.asarray(applies) for applies in reasons.values()], range(len(reasons)), len(reasons))
+    columns = {"lang": lang, "mixed": analysis["mixed"], "status": pa.array([*reasons, "no_words"]).take(status)}
     columns["confidence"] = pa.array(scores.confidence, pa.float32(), mask=~scores.placed)
     story = model.stories.assign(scores.encoded, model.vocabulary, lang)[0]
     columns["story"] = pa.array(story, mask=story == NO_STORY)

@@ -27,8 +27,7 @@ from mtm.summarise.time.period_words import uses_file
 
 Tally = Counter[tuple[str, str | None]]
 _TALLIES = ("status", "lang", "words", NO_TOPIC)
-_TASKS_PER_CORE = 3  # each reads the whole model
-_MOST_PARTS_PER_TASK = 8  # a cluster may gain cores after they were counted
+_MOST_PARTS_PER_TASK = 8  # each task reads the whole model, but a cluster may gain cores after they were counted
 _THETA_CELLS = 5_000_000  # scored at once
 _MOST_AGGREGATES_AT_ONCE = 8  # they hold posts for each topic and language
 
@@ -66,7 +65,7 @@ def score_posts(
 ) -> tuple[PostCounts, Aggregates]:
     """Write the per-post tables. Only training has an `aggregator`, and it has analysed the posts already."""
     scoring = _Scoring(posts, model, staged, with_tokens, with_conversations, aggregator)
-    tasks = min(posts.parts, max(engine.cores * _TASKS_PER_CORE, posts.parts // _MOST_PARTS_PER_TASK))
+    tasks = min(posts.parts, engine.cores * -(-posts.parts // (engine.cores * _MOST_PARTS_PER_TASK)))
     tally, aggregates = engine.reduce(partial(scoring.score, tasks), tasks, scoring.merge, _MOST_AGGREGATES_AT_ONCE)
     if with_conversations:
         scored = engine.rows(scoring.scored_in_conversations, posts.parts, SCORED_POSTS)

@@ -46,7 +46,7 @@ class Candidates(NamedTuple):
         kept = np.flatnonzero(fitted[owners(scores.encoded.offsets)] & (scores.topics < model.topics))
         word, topic = scores.words[kept].astype(np.int64), scores.topics[kept]
         cells = word * model.topics + topic
-        listed = np.isin(cells, self.cells)
+        listed = np.asarray(pc.is_in(cells, pa.array(self.cells)))
         flat = scores.encoded.phrases.join(words.flatten()) if len(scores.encoded.phrases.firsts) else words.flatten()
         spellings = flat.field("spelling").take(scores.encoded.positions[kept[listed]])
         tokens = pa.table([cells[listed], spellings, np.ones(len(spellings), np.int64)], schema=SPELLINGS)

@@ -1,37 +1,16 @@
-"""BERT's forward pass (Devlin et al. 2019) in NumPy, for texts of a few tokens. Each column is a token."""
+"""BERT's forward pass (Devlin et al. 2019), for texts of a few tokens. Each column is a token."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
-from mtm.lexicon.encoder.exact import column_sums, rounded_columns, rounded_rows
-
-Tensors = Callable[[str], np.ndarray]
+from mtm.kernels.compile import tight_kernel
+from mtm.lexicon.encoder.linear import Linear, Tensors
 
 _GELU_REACH, _GELU_STEPS = 6, 1024  # steps for each unit
-
-
-class Linear(NamedTuple):
-    weights: np.ndarray  # whole numbers
-    scales: np.ndarray
-    bias: np.ndarray
-
-    @classmethod
-    def read(cls, tensor: Tensors, *names: str) -> "Linear":
-        """Several layers with one input become one, whose outputs follow each other."""
-        weights, bias = (np.concatenate([tensor(f"{name}.{part}") for name in names]) for part in ("weight", "bias"))
-        return cls(*rounded_rows(weights), bias[:, None])
-
-    def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        whole, scales = rounded_columns(tokens)
-        outputs = self.weights @ whole
-        outputs *= self.scales
-        outputs *= scales
-        outputs += self.bias
-        return outputs
 
 
 class LayerNorm(NamedTuple):
@@ -41,15 +20,15 @@ class LayerNorm(NamedTuple):
 
     @classmethod
     def read(cls, tensor: Tensors, name: str, config: Mapping[str, Any]) -> "LayerNorm":
-        gain, bias = (tensor(f"{name}.LayerNorm.{part}")[:, None] for part in ("weight", "bias"))
+        gain, bias = (tensor(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
         return cls(gain, bias, np.float32(config.get("layer_norm_eps", 1e-12)))
 
-    def __call__(self, tokens: np.ndarray) -> np.ndarray:
-        centred = tokens - column_sums(tokens) / len(tokens)
-        centred /= np.sqrt(column_sums(centred * centred) / len(tokens) + self.epsilon)
-        centred *= self.gain
-        centred += self.bias
-        return centred
+    def __call__(self, tokens: np.ndarray, more: np.ndarray) -> np.ndarray:
+        """Of their sum, which takes the place of `tokens`."""
+        if tokens.shape != more.shape or not len(tokens) == len(self.gain) == len(self.bias):
+            raise ValueError(f"a layer does not take the {len(tokens)} features that it is given")
+        _normalise(self, tokens, more, *np.zeros((2, tokens.shape[1]), np.float32))
+        return tokens
 
 
 class Layer(NamedTuple):
@@ -76,28 +55,74 @@ class Layer(NamedTuple):
     def __call__(self, tokens: np.ndarray, length: int) -> np.ndarray:
         """The columns are the first tokens of all the texts, then their second tokens, and so on to `length`."""
         by_head = self.query_key_value(tokens).reshape(3, self.heads, len(tokens) // self.heads, length, -1)
-        tokens = self.attention_norm(tokens + self.attention_output(_attend(*by_head).reshape(tokens.shape)))
-        return self.output_norm(tokens + self.output(_gelu(self.intermediate(tokens))))
+        mixed = _attend(*by_head).reshape(tokens.shape)
+        tokens = self.attention_norm(self.attention_output(mixed), tokens)
+        _gelu((wide := self.intermediate(tokens)).ravel(), _normal_cdf())
+        return self.output_norm(self.output(wide), tokens)
+
+
+@tight_kernel
+def _normalise(norm: LayerNorm, tokens: np.ndarray, more: np.ndarray, means: np.ndarray, spreads: np.ndarray) -> None:
+    """`means` and `spreads` start at 0."""
+    features = np.float32(len(tokens))
+    for feature in range(len(tokens)):
+        for token in range(len(means)):
+            tokens[feature, token] += more[feature, token]
+            means[token] += tokens[feature, token]
+    for feature in range(len(tokens)):
+        for token in range(len(means)):
+            tokens[feature, token] -= means[token] / features
+            spreads[token] += tokens[feature, token] * tokens[feature, token]
+    for token in range(len(means)):
+        spreads[token] = np.sqrt(spreads[token] / features + norm.epsilon)
+    for feature in range(len(tokens)):
+        gain, bias = norm.gain[feature], norm.bias[feature]
+        for token in range(len(means)):
+            tokens[feature, token] = tokens[feature, token] / spreads[token] * gain + bias
 
 
 def _attend(queries: np.ndarray, keys: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Each is heads by features by positions by texts."""
-    _, features, length, _ = queries.shape
-    scores = np.stack([(queries * keys[:, :, key, None]).sum(axis=1, keepdims=True) for key in range(length)])
+    heads, features, length, texts = queries.shape
+    scores, mixed = np.zeros((length, heads, length, texts), np.float32), np.zeros_like(values)
+    _score(queries, keys, scores)
     # In float32, exp rounds differently from one processor to another.
     weights = np.exp((scores - scores.max(axis=0)).astype(np.float64) / features**0.5)
-    weights = (weights / weights.sum(axis=0)).astype(np.float32)
-    mixed = np.zeros_like(values)
-    for key in range(length):
-        mixed += weights[key] * values[:, :, key, None]
+    _mix((weights / weights.sum(axis=0)).astype(np.float32), values, mixed)
     return mixed
 
 
-def _gelu(inputs: np.ndarray) -> np.ndarray:
-    steps = inputs * np.float32(_GELU_STEPS)
-    steps += np.float32(_GELU_REACH * _GELU_STEPS + 0.5)
-    inputs *= _normal_cdf().take(steps.astype(np.intp), mode="clip")
-    return inputs
+@tight_kernel
+def _score(queries: np.ndarray, keys: np.ndarray, scores: np.ndarray) -> None:
+    heads, features, length, texts = queries.shape
+    for head in range(heads):
+        for feature in range(features):
+            for key in range(length):
+                for query in range(length):
+                    for text in range(texts):
+                        product = queries[head, feature, query, text] * keys[head, feature, key, text]
+                        scores[key, head, query, text] += product
+
+
+@tight_kernel
+def _mix(weights: np.ndarray, values: np.ndarray, mixed: np.ndarray) -> None:
+    heads, features, length, texts = values.shape
+    for head in range(heads):
+        for feature in range(features):
+            for key in range(length):
+                for query in range(length):
+                    for text in range(texts):
+                        product = weights[key, head, query, text] * values[head, feature, key, text]
+                        mixed[head, feature, query, text] += product
+
+
+@tight_kernel
+def _gelu(inputs: np.ndarray, normal_cdf: np.ndarray) -> None:
+    last = np.float32(2 * _GELU_REACH * _GELU_STEPS)
+    for cell in range(len(inputs)):
+        step = inputs[cell] * np.float32(_GELU_STEPS) + np.float32(_GELU_REACH * _GELU_STEPS + 0.5)
+        step = step if step > 0 else np.float32(0)
+        inputs[cell] *= normal_cdf[np.uint32(step if step < last else last)]
 
 
 @cache

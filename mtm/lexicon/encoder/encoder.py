@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mtm.lexicon.encoder.bert import Layer, LayerNorm, Linear, Tensors
+from mtm.lexicon.encoder.bert import Layer, LayerNorm
+from mtm.lexicon.encoder.linear import TILE_COLUMNS, Linear, Tensors
 from mtm.lexicon.encoder.model_files import ModelFiles, Module, pooling_of, reading_model
 from mtm.lexicon.encoder.threads import numpy_threads
 
@@ -41,7 +42,8 @@ class Encoder:
         lengths, batches = np.array(list(map(len, tokens))), []
         for length in np.unique(lengths):
             alike = np.flatnonzero(lengths == length)
-            batches += np.array_split(alike, min(len(alike) * length // _BATCH_TOKENS + 1, len(alike)))
+            size = max(_BATCH_TOKENS // length // TILE_COLUMNS, 1) * TILE_COLUMNS
+            batches += np.split(alike, range(size, len(alike), size))
         with numpy_threads() as pool:
             vectors = list(pool.map(lambda batch: self._encode_alike(np.array([tokens[n] for n in batch])), batches))
         return np.concatenate(vectors)[np.argsort(np.concatenate(batches))]
@@ -56,19 +58,20 @@ class Encoder:
         return list(compress(encoding.ids, encoding.attention_mask))  # a tokenizer may be set to pad
 
     def _encode_alike(self, tokens: np.ndarray) -> np.ndarray:
-        """Texts with the same number of tokens need no padding."""
+        """Texts with the same number of tokens need no mask."""
+        wanted, tokens = len(tokens), np.pad(tokens, ((0, -len(tokens) % TILE_COLUMNS), (0, 0)), "edge")
         texts, length = tokens.shape
         distinct, places = np.unique(tokens.T.ravel(), return_inverse=True)
         rows = np.concatenate([self._embeddings[token : token + 1] for token in distinct.tolist()])
         rows = rows.astype(np.float32, copy=False)[places]
-        hidden = self._norm(np.ascontiguousarray((rows + self._positions[:length].repeat(texts, axis=0)).T))
+        hidden = self._norm(np.ascontiguousarray(rows.T), self._positions[:length].T.repeat(texts, axis=1))
         for layer in self._layers:
             hidden = layer(hidden, length)
         first, *others = np.split(hidden, length, axis=1)[min(self._first_pooled, length - 1) :]
-        vectors = sum(others, first) / (len(others) + 1) if self._pools_all else first
+        vectors = sum(others, first) / (len(others) + 1) if self._pools_all else np.ascontiguousarray(first)
         for linear, has_tanh in self._dense:
             vectors = np.tanh(linear(vectors), dtype=np.float64).astype(np.float32) if has_tanh else linear(vectors)
-        return vectors.T[:, : self._usage.features]
+        return vectors.T[:wanted, : self._usage.features]
 
 
 def _tensors(weights: Any) -> Tensors:

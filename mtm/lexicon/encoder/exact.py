@@ -7,24 +7,11 @@ which float32 holds exactly, so the order no longer matters. The rounding change
 import numpy as np
 
 NORM = 4000.0  # rounding 16,000 numbers adds at most 64 to it
-_LEAST_SCALE = np.float32(1e-30)
+LEAST_SCALE = np.float32(1e-30)
 
 
 def rounded_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """float32 rows as such whole numbers, and a column of what to multiply each by."""
-    return _rounded(rows, (rows * rows).sum(axis=1, keepdims=True))
-
-
-def rounded_columns(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return _rounded(columns, column_sums(columns * columns))
-
-
-def column_sums(matrix: np.ndarray) -> np.ndarray:
-    """Row after row. NumPy would add a lone or contiguous column in another order."""
-    return np.ascontiguousarray(matrix).sum(axis=0) if matrix.shape[1] > 1 else matrix.cumsum(axis=0)[-1]
-
-
-def _rounded(vectors: np.ndarray, squared_norms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    scales = np.sqrt(squared_norms) / np.float32(NORM) + _LEAST_SCALE
-    whole = vectors / scales
+    scales = np.sqrt((rows * rows).sum(axis=1, keepdims=True)) / np.float32(NORM) + LEAST_SCALE
+    whole = rows / scales
     return np.rint(whole, out=whole), scales

@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtm.kernels.compile import kernel
-from mtm.kernels.draw import exp2, log2, total_of
+from mtm.kernels.compile import inline, tight_kernel
+from mtm.kernels.draw import exp2, log2, prefetch_row, total_of
 from mtm.kernels.vector import WIDTH, exponent, lane_of, load, mantissa, splat, store
+
+_LEAST_SHARE = np.float32(0.005)
+_PREFETCH_AHEAD = 4
 
 
 class FittedPosts(NamedTuple):
@@ -27,7 +30,6 @@ class FittedPosts(NamedTuple):
     posterior_share: np.float32  # of theta, for a post that is sure of its topic
 
 
-@kernel
 def infer_topics(
     offsets: np.ndarray, words: np.ndarray, unknown: np.ndarray, cosines: np.ndarray, model: FittedPosts, topics: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -36,12 +38,32 @@ def infer_topics(
     Theta mixes the posterior with the mean of the words' leanings, which places a post among its neighbours in every
     language. A token that the background would explain better, even in a short post, has the topic K.
     """
-    posts, width, one = len(offsets) - 1, cosines.shape[1], np.float32(1)
+    posts = len(offsets) - 1
     theta, assigned = np.zeros((posts, topics), np.float32), np.full(len(words), topics, np.uint16)
-    confidence, no_topic = np.zeros(posts, np.float32), np.zeros(posts, np.bool_)
-    bits, factors, leaning = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
-    spoken = np.empty(len(model.size_bits), np.int64)
-    for post in range(posts):
+    found = theta, assigned, np.zeros(posts, np.float32), np.zeros(posts, bool)
+    buffers = *np.empty((3, cosines.shape[1]), np.float32), np.empty(len(model.size_bits), np.int64)
+    _infer_topics(offsets, words, unknown.astype(np.float32), cosines, model, *buffers, *found)
+    return found
+
+
+@tight_kernel
+def _infer_topics(
+    offsets: np.ndarray,
+    words: np.ndarray,
+    unknown: np.ndarray,
+    cosines: np.ndarray,
+    model: FittedPosts,
+    bits: np.ndarray,
+    factors: np.ndarray,
+    leaning: np.ndarray,
+    spoken: np.ndarray,
+    theta: np.ndarray,
+    assigned: np.ndarray,
+    confidence: np.ndarray,
+    no_topic: np.ndarray,
+) -> None:
+    topics, width, one = theta.shape[1], cosines.shape[1], np.float32(1)
+    for post in range(len(theta)):
         start, end = offsets[post], offsets[post + 1]
         if start == end or end - start >= len(model.odds):
             continue
@@ -49,14 +71,16 @@ def infer_topics(
         for word in words[start:end]:
             spoken[model.language[word]] += 1
             against += model.everyday[word]
-        language, odds, sharpness = spoken.argmax(), model.odds[end - start], model.sharpness[end - start]
+        language, odds, sharpness = _first_greatest(spoken), model.odds[end - start], model.sharpness[end - start]
         for block in range(0, width, WIDTH):
             by_meaning = load(cosines, post * width + block) * splat(sharpness)
             store(bits, block, load(model.size_bits, language * width + block) + by_meaning)
             store(factors, block, splat(one))
             store(leaning, block, splat(np.float32(0)))
         for token in range(start, end):
-            row = np.int64(words[token]) * width
+            row, ahead = np.int64(words[token]) * width, words[min(token + _PREFETCH_AHEAD, len(words) - 1)]
+            prefetch_row(model.lifts, ahead)
+            prefetch_row(model.leanings, ahead)
             for block in range(0, width, WIDTH):
                 product = load(factors, block) * (splat(one) + load(model.lifts, row + block) * splat(odds))
                 store(factors, block, mantissa(product))
@@ -64,10 +88,8 @@ def infer_topics(
                 store(leaning, block, load(leaning, block) + load(model.leanings, row + block))
         for block in range(0, width, WIDTH):
             store(bits, block, load(bits, block) + log2(load(factors, block)))
-        top = bits.argmax()
-        against = max(
-            against + np.float32(unknown[post]) * model.unknown_bits, model.least_everyday[language, end - start]
-        )
+        top = _first_greatest(bits)
+        against = max(against + unknown[post] * model.unknown_bits, model.least_everyday[language, end - start])
         none = np.float32(model.none_size_bits[language] + model.none_bits[language, end - start] + against - bits[top])
         best, lanes = splat(bits[top]), splat(np.float32(0))
         for block in range(0, width, WIDTH):
@@ -83,8 +105,29 @@ def infer_topics(
             other = max(other, row_of_theta[topic] * (topic != top))
         if row_of_theta[top] <= other:  # the likeliest topic is always theta's largest
             gain, row_of_theta[top] = other * np.float32(1.01) - row_of_theta[top], other * np.float32(1.01)
-            row_of_theta /= one + gain
+            for topic in range(topics):
+                row_of_theta[topic] /= one + gain
+        _even_out(row_of_theta, min(_LEAST_SHARE, row_of_theta[top]))
         for token in range(start, end):
             if none <= 0 and model.lifts[words[token], top] * model.odds[1] > 1:
                 assigned[token] = top
-    return theta, assigned, confidence, no_topic
+
+
+@inline
+def _first_greatest(values: np.ndarray) -> int:
+    """NumPy's `argmax` takes long to compile."""
+    best = 0
+    for place in range(1, len(values)):
+        best = place if values[place] > values[best] else best
+    return best
+
+
+@inline
+def _even_out(shares: np.ndarray, least: np.float32) -> None:
+    """Give all that are under `least` their mean. They say next to nothing, and would be most of a run's bytes."""
+    total, count = 0.0, 0
+    for share in shares:
+        total, count = total + share * (share < least), count + (share < least)
+    mean = np.float32(total / max(count, 1))
+    for topic in range(len(shares)):
+        shares[topic] = mean if shares[topic] < least else shares[topic]

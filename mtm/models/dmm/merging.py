@@ -90,7 +90,10 @@ def _weighed_concepts(clusters: Clusters) -> tuple[np.ndarray, np.ndarray, np.nd
     cells, tokens = clusters.concepts.tocoo(), clusters.concepts.sum(axis=0, dtype=np.float64)
     entropy = np.bincount(cells.col, entr(cells.data / tokens[cells.col]), len(tokens))
     # A word of a small language is in few clusters whatever it means, which would make them all look alike.
-    entropy += _entropy(clusters.posts.sum(axis=1)) - _entropy(clusters.is_used @ clusters.posts.T.astype(np.float64))
+    packed = np.packbits(clusters.is_used, axis=1)
+    _, firsts, kind = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
+    of_languages = _entropy(clusters.is_used[firsts] @ clusters.posts.T.astype(np.float64))[kind]
+    entropy += _entropy(clusters.posts.sum(axis=1)) - of_languages
     weights = (np.log(cells.shape[0]) - entropy).clip(0) ** _SPREAD_POWER * (1 + _NAME_WEIGHT * clusters.names)
     weights *= tokens / (tokens + _HALF_WEIGHT_TOKENS)
     kept = np.argsort(-tokens, kind="stable")[: min(np.count_nonzero(tokens >= _FEWEST_TOKENS), _MOST_CONCEPTS)]

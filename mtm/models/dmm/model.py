@@ -37,10 +37,11 @@ from mtm.storage.location import Location
 POST_PACE = Pace(
     sweeps=60,
     warm_share=1 / 2,
-    fewest_after_warm=20,
+    fewest_after_warm=9,
     settling_sweeps=10,
     most_warm_sweeps=WARM_SWEEPS,
     sample_per_topic=5000,
+    enough_draws=72_000_000,
 )
 _WARM_CELL = 16  # bytes for each word, and topic that the warm start begins with
 _NO_POSTS = 1e-300  # a size whose logarithm no words outweigh

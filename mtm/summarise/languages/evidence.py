@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 
 from mtm.kernels.sparse import offsets_of, owners
 from mtm.kernels.sparse_counts import SparseCounts, Sums
@@ -49,8 +49,9 @@ def count_cells(scores: Scores, language: np.ndarray, fitted: np.ndarray, model:
     post, topic = (is_on & (fitted & scores.placed)[:, None]).nonzero()
     cell, owner = language[post].astype(np.int64) * topics + topic, owners(encoded.offsets)
 
-    strongest_first = np.lexsort((-affinities[scores.words, top[owner]], owner))
-    others = scores.words[np.delete(strongest_first, encoded.offsets[:-1][scores.tokens > 0])]
+    pulls, starts = affinities[scores.words, top[owner]], encoded.offsets[:-1][scores.tokens > 0]
+    strongest = np.flatnonzero(pulls == np.maximum.reduceat(pulls, starts).repeat(scores.tokens[scores.tokens > 0]))
+    others = np.delete(scores.words, strongest[np.diff(owner[strongest], prepend=-1) > 0])
     rests = post_vectors(offsets_of((scores.tokens - 1).clip(0)), others, model.meanings, np.zeros(len(top)))[0]
 
     has_word = csr_array((np.ones(len(owner), bool), (owner, scores.words)), (len(top), len(model.vocabulary)))
@@ -69,7 +70,8 @@ def count_cells(scores: Scores, language: np.ndarray, fitted: np.ndarray, model:
 def _subjects(model: Model) -> tuple[np.ndarray, np.ndarray]:
     """Each topic's direction, and each word's product with it. Whole numbers keep both the same on any machine."""
     if "subjects" not in model.derived:
-        tokens = csr_array(np.rint(model.counts[:, : model.topics].T).astype(np.int64))
-        subjects = directions_of(tokens @ model.meanings)
+        word, topic = (model.counts[:, : model.topics] > 0.5).nonzero()
+        cells = np.rint(model.counts[word, topic]).astype(np.float64), (topic, word)
+        subjects = directions_of(coo_array(cells, (model.topics, len(model.counts))).tocsc() @ model.meanings)
         model.derived["subjects"] = subjects, model.meanings @ subjects.T
     return model.derived["subjects"]

@@ -103,7 +103,8 @@ def _look_up(
             key |= _LONG
         slot = (key ^ seed) * _MIXER
         slot = (slot ^ slot >> np.uint64(32)) * _MIXER >> np.uint64(32) & last_slot
-        while (number := np.int64(slots[slot, 1]) - 1) >= 0:
+        number = np.int64(slots[slot, 1]) - 1
+        while number >= 0:
             if slots[slot, 0] == key:
                 if length < 8:
                     break
@@ -114,6 +115,7 @@ def _look_up(
                 if at >= length:
                     break
             slot = slot + np.uint64(1) & last_slot
+            number = np.int64(slots[slot, 1]) - 1
         if number < 0 and adds:
             own = offsets[size]
             if size + 1 == len(offsets) or own + length + PADDING > len(held):

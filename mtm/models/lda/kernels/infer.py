@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtm.kernels.compile import inline, kernel
+from mtm.kernels.compile import inline, kernel, tight_kernel
 from mtm.kernels.draw import add_at, pick, total_of, weigh
 from mtm.kernels.random import uniform_pair
 from mtm.kernels.sparse import Sparse
@@ -34,19 +34,35 @@ def _document_weights(model: Frozen, counts: np.ndarray, weights: np.ndarray) ->
     for block in range(0, len(weights), WIDTH):
         store(weights, block, load(counts, block) + load(model.alpha, block))
     if len(model.delta):
-        topical = counts[: model.topics].sum()
-        weights[model.topics] = background_weight(model.delta, counts[model.topics], topical, model.alpha.sum())
+        topical = prior = np.float32(0)
+        for topic in range(model.topics):
+            topical, prior = topical + counts[topic], prior + model.alpha[topic]
+        weights[model.topics] = background_weight(model.delta, counts[model.topics], topical, prior)
 
 
-@kernel
 def infer_expected(offsets: np.ndarray, readings: Sparse, model: Frozen, steps: int) -> Inferred:
     """A fixed-point iteration on expected counts. `readings` has a row of candidate words for each token."""
     width, tokens = model.phi.shape[1], len(readings.offsets) - 1
     result = Inferred(
         np.zeros((len(offsets) - 1, width), np.float32), np.empty(tokens, np.int32), np.empty(tokens, np.uint16)
     )
-    weights, sums, running = np.zeros(width, np.float32), np.zeros(width, np.float32), np.zeros(width, np.float32)
-    spoken, next_spoken, odds = model.gamma.copy(), model.gamma.copy(), model.gamma.copy()
+    by_column, by_language = np.zeros((3, width), np.float32), np.zeros((3, len(model.gamma)), np.float32)
+    _infer_expected(offsets, readings, model, steps, by_column, by_language, result)
+    return result
+
+
+@tight_kernel
+def _infer_expected(
+    offsets: np.ndarray,
+    readings: Sparse,
+    model: Frozen,
+    steps: int,
+    by_column: np.ndarray,
+    by_language: np.ndarray,
+    result: Inferred,
+) -> None:
+    width, weights, sums, running = model.phi.shape[1], by_column[0], by_column[1], by_column[2]
+    spoken, next_spoken, odds = by_language[0], by_language[1], by_language[2]
     for document in range(len(offsets) - 1):
         counts = result.counts[document]
         for language in range(len(spoken)):
@@ -80,7 +96,6 @@ def infer_expected(offsets: np.ndarray, readings: Sparse, model: Frozen, steps: 
             for column in range(1, width):
                 best = column if row[column] * weights[column] > row[best] * weights[best] else best
             result.topics[token] = best
-    return result
 
 
 @kernel
