@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from mtm.commands.given_files import PREVIOUS, check_files_outlive, find_side_files, stamp_sources
 from mtm.commands.previous_run import check_text_settings, open_previous
 from mtm.commands.sources import Frame, Source, source_of
-from mtm.commands.usual_kernels import compiling_on_executors
+from mtm.commands.usual_kernels import compile_on_executors
 from mtm.config import AUTO, Config
 from mtm.config.language_tags import language_name
 from mtm.corpus.posts import REJECTED, PostTables, posts_schema
@@ -215,12 +215,12 @@ class Job:
                     if self.config.sampler.check_memory:
                         check_workers_can_start(self.engine)
                     self._check_reach()
+                    if self.command == "train":
+                        compile_on_executors(self.engine, self.config)
                 started = True
                 if dictionaries and dictionaries.used and self.action == "start":
                     self._store(dictionaries)
                 records, parts = self.source.read(self.engine, self.output.work)
-                if self.engine.name == "spark" and self.command == "train":
-                    records = compiling_on_executors(records, self.config)
                 # With other cores, a resumed job would leave some of the first attempt's files among its own.
                 parts = checkpoints.load("parts") or parts
                 checkpoints.save("parts", parts)

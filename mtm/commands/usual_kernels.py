@@ -3,11 +3,12 @@
 `usual_kernels.jsonl` lists them in the order in which they are needed. `scripts/list_kernels.py` writes it.
 """
 
-from functools import cache, partial
+from functools import partial
 from importlib.resources import files
+from threading import Thread
 
 from mtm.config import Config
-from mtm.engine.base import Batches, Rows
+from mtm.engine.base import Engine
 from mtm.kernels.ahead import start_compilers
 from mtm.kernels.signatures import Signature
 
@@ -25,18 +26,12 @@ def usual_kernels(config: Config, on_driver: bool = True) -> list[Signature]:
     return [own for own in listed_kernels() if (on_driver and config.pairs_words) or not own.name.startswith(_ENCODER)]
 
 
-def compiling_on_executors(records: Rows, config: Config) -> Rows:
-    """The same rows. A machine that reads some of them starts to compile."""
-    return records.apply(
-        partial(_start_compiler, tuple(map(Signature.line, usual_kernels(config, False)))), records.schema
-    )
+def compile_on_executors(engine: Engine, config: Config) -> None:
+    """Each machine that the job has by now starts to compile, and goes on while it reads."""
+    if signatures := usual_kernels(config, on_driver=False):
+        engine.map(partial(_start_compiler, signatures), engine.cores)
 
 
-def _start_compiler(lines: tuple[str, ...], _: int, batches: Batches) -> Batches:
-    _compilers(lines)
-    return batches
-
-
-@cache
-def _compilers(lines: tuple[str, ...]) -> object:
-    return start_compilers(list(map(Signature.read, lines)), 1)
+def _start_compiler(signatures: list[Signature], _: int) -> None:
+    for compiler in start_compilers(signatures, 1):
+        Thread(target=compiler.wait, daemon=True).start()

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from pandas.util import hash_array
 
 from mtm.corpus.vocabulary import list_offsets
+from mtm.engine.partitions import hash_rows
 from mtm.kernels.sparse import gather, offsets_of, owners
 from mtm.kernels.sparse_counts import SparseCounts
 
@@ -30,14 +31,15 @@ class Shingles(NamedTuple):
         """Posts that are not `wanted` get no words."""
         flat, post = words.flatten(), owners(list_offsets(words))
         kept = flat.field("modelled").to_numpy(zero_copy_only=False) & wanted[post]
-        stems, post = flat.field("stem").filter(kept).dictionary_encode(), post[kept]
-        single = _hashes(stems.dictionary)[stems.indices.to_numpy()]
+        stems, post = flat.field("stem").filter(kept), post[kept]
+        single = hash_rows(stems.dictionary).view(np.uint64).take(stems.indices)
         offsets, position = offsets_of(np.bincount(post, minlength=len(words))), np.arange(len(post))
         left, hashes = offsets[post + 1] - position, np.zeros_like(single)
         for step in range(_SHINGLE_WORDS):
             hashes = hashes * _MIXER + np.roll(single, -step) * (left > step)
         hashes *= (left >= _SHINGLE_WORDS) | (position == offsets[post])
-        return cls(offsets, (hashes >> np.uint64(2)).astype(np.int64), (_hashes(texts) / 2**64).astype(np.float32))
+        sample_keys = hash_array(texts.to_numpy(zero_copy_only=False), categorize=False) / 2**64
+        return cls(offsets, (hashes >> np.uint64(2)).astype(np.int64), sample_keys.astype(np.float32))
 
     @classmethod
     def join(cls, parts: "list[Shingles]") -> "Shingles":
@@ -75,7 +77,3 @@ class Shingles(NamedTuple):
 
     def _numbers(self, shingles: np.ndarray) -> np.ndarray:
         return pc.index_in(self.hashes, pa.array(shingles)).fill_null(-1).to_numpy()
-
-
-def _hashes(strings: pa.Array) -> np.ndarray:
-    return hash_array(strings.to_numpy(zero_copy_only=False), categorize=False)

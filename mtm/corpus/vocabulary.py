@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from mtm.config.corpus import VocabularySettings
 from mtm.corpus.phrases import WordPairs
+from mtm.engine.strings import distinct_rows
 from mtm.kernels.sparse import Sparse, first_uses, gather, offsets_of, owners
 from mtm.text.words.stems import shares_stem_by_chance
 from mtm.text.words.string_table import StringTable
@@ -58,7 +59,10 @@ def _keys(langs: pa.Array, stems: pa.Array, pooled: bool) -> pa.Array:
 
 
 def count_words(words: pa.ListArray, pooled: bool, phrases: "Vocabulary | None" = None) -> pa.Table:
-    """Tokens and posts of each spelling of each modelled stem. A post counts under its first spelling of a stem."""
+    """Tokens and posts of each spelling of each modelled stem. A post counts under its first spelling of a stem.
+
+    A spelling may have several rows, which add up.
+    """
     flat = phrases.join_phrases(words)[0] if phrases else words.flatten()
     modelled = flat.field("modelled").to_numpy(zero_copy_only=False)
     columns = (flat.field(name).filter(modelled) for name in ("lang", "stem", "spelling"))
@@ -74,12 +78,10 @@ def count_pairs(words: pa.ListArray, pooled: bool) -> pa.Table:
 
 
 def _count(pooled: bool, post: np.ndarray, langs: pa.Array, stems: pa.Array, spellings: pa.Array) -> pa.Table:
-    langs = pa.repeat(POOLED, len(post)) if pooled else langs
-    spelled = StringTable().add(pc.binary_join_element_wise(langs, stems, spellings, "\0"))
-    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(spelled), prepend=-1))
-    distinct = [column.take(firsts) for column in (langs, stems, spellings)]
+    spelled, distinct = distinct_rows(langs, stems, spellings)
+    distinct[0] = pa.repeat(POOLED, len(distinct[0])) if pooled else distinct[0]
     is_first = first_uses(post, StringTable().add(_keys(distinct[0], distinct[1], pooled))[spelled])
-    counts = [np.bincount(own, minlength=len(firsts)) for own in (spelled, spelled[is_first])]
+    counts = [np.bincount(own, minlength=len(distinct[0])) for own in (spelled, spelled[is_first])]
     return pa.table(distinct + counts, schema=WORD_COUNTS)
 
 
@@ -138,6 +140,9 @@ class Vocabulary:
 
     def find(self, langs: pa.Array | str, stems: pa.Array) -> np.ndarray:
         """The number of each word, or -1."""
+        if isinstance(langs, pa.DictionaryArray):
+            rows, distinct = distinct_rows(langs, stems)
+            return self.find(*distinct).take(rows)
         (known, words), keys = self._index, _keys(langs, stems, self.pooled)
         return words.take(known.find(keys.fill_null("")))
 

@@ -30,6 +30,7 @@ _LEARNED_WORDS = 50_000
 _PAIRS_WEIGHED = 200_000  # per language
 _BATCHES_PER_SUM = 4
 _MOST_TOPS_AT_ONCE = 16
+_SUMS = [("count", "sum"), ("posts", "sum")]
 _FREQUENCIES = pa.schema([("lang", pa.string()), ("stem", pa.string()), ("count", pa.int64())])
 
 
@@ -132,11 +133,18 @@ def _sum_frequencies(batches: Batches) -> pa.Table:
 
 def _sum_spellings(batches: Batches) -> pa.Table:
     """A row of WORD_COUNTS for each stem, with its commonest spelling."""
-    sums, names = [("count", "sum"), ("posts", "sum")], {"count_sum": "count", "posts_sum": "posts"}
-    spellings = pa.Table.from_batches(batches, WORD_COUNTS).group_by(["lang", "stem", "word"], use_threads=False)
-    ranked = spellings.aggregate(sums).rename_columns(names).sort_by([("count", "descending"), ("word", "ascending")])
-    stems = ranked.group_by(["lang", "stem"], use_threads=False).aggregate([("word", "first"), *sums])
-    return stems.rename_columns(names | {"word_first": "word"}).select(WORD_COUNTS.names)
+    spellings = _by_spelling(pa.Table.from_batches(batches, WORD_COUNTS))
+    ranked = spellings.sort_by([("count", "descending"), ("word", "ascending")])
+    stems = ranked.group_by(["lang", "stem"], use_threads=False).aggregate([("word", "first"), *_SUMS])
+    return stems.rename_columns(WORD_COUNTS.names)
+
+
+def _by_spelling(counts: pa.Table) -> pa.Table:
+    return (
+        counts.group_by(["lang", "stem", "word"], use_threads=False)
+        .aggregate(_SUMS)
+        .rename_columns(counts.column_names)
+    )
 
 
 def _analysis_file(posts: StoredPosts, part: int) -> Location:
@@ -169,6 +177,6 @@ def _analyse_part(posts: StoredPosts, analyzer: Analyzer, downsampling: bool, pa
 
 
 def _count_part(posts: StoredPosts, count: Callable[[pa.ListArray], pa.Table], part: int) -> Batches:
-    words = (analysis["words"].filter(fitted) for _, analysis, fitted in fitted_batches(posts, part))
-    while some := list(islice(words, _BATCHES_PER_SUM)):  # the fewer rows are shuffled, the better
-        yield from count(pa.concat_arrays(some)).to_batches()
+    counts = (count(analysis["words"].filter(fitted)) for _, analysis, fitted in fitted_batches(posts, part))
+    while some := list(islice(counts, _BATCHES_PER_SUM)):  # the fewer rows are shuffled, the better
+        yield from _by_spelling(pa.concat_tables(some)).to_batches()

@@ -74,6 +74,18 @@ def replaced(strings: pa.Array, rows: np.ndarray, values: list[str | None] | pa.
     return pa.concat_arrays([strings, new]).take(sources)
 
 
+def distinct_rows(*columns: pa.Array) -> tuple[np.ndarray, list[pa.Array]]:
+    """Each row's number among the distinct ones, and their strings. It is quick for dictionary arrays with no nulls.
+
+    Rows that differ only in their places in a dictionary count as distinct.
+    """
+    encoded = [column.dictionary_encode() for column in columns]
+    sizes = [max(len(column.dictionary), 1) for column in encoded]
+    rows = pa.array(np.ravel_multi_index([column.indices.to_numpy() for column in encoded], sizes)).dictionary_encode()
+    places = np.unravel_index(rows.dictionary.to_numpy(), sizes)
+    return rows.indices.to_numpy(), [column.dictionary.take(own) for column, own in zip(encoded, places, strict=True)]
+
+
 def chain_hashes(strings: pa.Array, rows: np.ndarray, hashes: np.ndarray) -> None:
     """Replaces the hash of each string's row by the string's XXH64, with that hash as the seed. Nulls are skipped."""
     if strings.null_count == len(strings):

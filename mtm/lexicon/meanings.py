@@ -252,7 +252,7 @@ def post_vectors(
     """
     directions = np.empty((len(offsets) - 1, vectors.shape[1]), np.float32)
     lengths, total = np.empty(len(offsets) - 1, np.float32), np.empty(vectors.shape[1], np.int32)
-    _post_vectors(offsets, rows, vectors, unknown, total, directions, lengths)
+    _post_vectors(offsets, rows, vectors, unknown.astype(np.float64), total, directions, lengths)
     return directions, lengths
 
 

@@ -110,10 +110,9 @@ def word_languages(analysis: pa.RecordBatch, scores: Scores, model: Model) -> pa
     langs = analysis["words"].flatten().field("lang")
     if model.vocabulary.pooled:
         return langs
-    modelled = np.zeros(len(langs), bool)
-    modelled[scores.encoded.positions] = True
-    inferred = model.vocabulary.table["lang"].take(scores.words).combine_chunks()
-    return pc.replace_with_mask(langs, modelled, inferred)
+    numbers = langs.indices.to_numpy().copy()
+    numbers[scores.encoded.positions] = model.vocabulary.language[scores.words].astype(np.int32) + len(langs.dictionary)
+    return pa.DictionaryArray.from_arrays(numbers, [*langs.dictionary.to_pylist(), *model.vocabulary.languages])
 
 
 def token_rows(posts: pa.RecordBatch, analysis: pa.RecordBatch, scores: Scores, model: Model) -> pa.Table:

@@ -98,5 +98,5 @@ def _spans(words: pa.ListArray, langs: pa.Array, rows: np.ndarray, mixed: np.nda
     post = owners(offsets)
     kept = mixed[post] & (flat.field("end").to_numpy()[cells] <= EXCERPT_CHARS)
     columns = [column.take(cells[kept]) for column in (flat.field("start"), flat.field("end"), langs)]
-    spans = pa.StructArray.from_arrays(columns, ["start", "end", "lang"])
+    spans = pa.StructArray.from_arrays([*columns[:2], columns[2].cast(pa.string())], ["start", "end", "lang"])
     return pa.ListArray.from_arrays(offsets_of(np.bincount(post[kept], minlength=len(rows))), spans)

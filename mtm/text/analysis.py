@@ -61,14 +61,15 @@ class PostColumns(NamedTuple):
         return Analysis(self.lang, self.mixed, words)
 
 
+_REPEATED = pa.dictionary(pa.int32(), pa.string())  # so that later stages work on each distinct word once
 _READING = pa.struct([("lang", pa.string()), ("stem", pa.string()), ("probability", pa.float32())])
 _WORD = pa.struct(
     [
         ("start", pa.int32()),
         ("end", pa.int32()),
-        ("lang", pa.string()),
-        ("stem", pa.string()),
-        ("spelling", pa.string()),
+        ("lang", _REPEATED),
+        ("stem", _REPEATED),
+        ("spelling", _REPEATED),
         ("modelled", pa.bool_()),
         ("readings", pa.list_(_READING)),
     ]
@@ -131,23 +132,26 @@ def scanned_batch(
         form_ids, places = np.unique(entry_of[wanted], return_inverse=True)
         entry_of[wanted] = sum(len(stems) for stems, *_ in entries) + places
         entries.append(lexicon.columns(scans.forms.take(form_ids), langs[other]))
-    entry_langs = pa.array(langs).take(np.repeat(np.arange(len(langs)), [len(stems) for stems, *_ in entries]))
-    stems, spellings, modelled = (
-        pa.concat_arrays(list(map(pa.array, parts))).cast(_WORD[name].type)
-        for name, parts in zip(_ENTRY_FIELDS, zip(*entries, strict=True), strict=True)
-    )
+    language = np.repeat(np.arange(len(langs), dtype=np.int32), [len(stems) for stems, *_ in entries])
+    *strings, modelled = (pa.concat_arrays(list(map(pa.array, parts))) for parts in zip(*entries, strict=True))
+    stems, spellings = (column.cast(pa.string()) for column in strings)
 
     listed = plausible & (plausible.sum(axis=1, keepdims=True) > 1)
     read_as, counts = entry_of[listed], np.zeros(len(scans.form_ids), np.int64)
     counts[tagged] = listed.sum(axis=1)
-    reading_columns = [entry_langs.take(read_as), stems.take(read_as), pa.array(shares[listed].astype(np.float32))]
+    reading_columns = [
+        pa.array(langs).take(language[read_as]),
+        stems.take(read_as),
+        pa.array(np.float32(shares[listed])),
+    ]
     readings = pa.ListArray.from_arrays(
         running_sum(counts).astype(np.int32), pa.StructArray.from_arrays(reading_columns, fields=list(_READING))
     )
 
     likeliest = scans.form_ids.copy()
     likeliest[tagged] = entry_of[:, 0]
-    by_word = [column.take(likeliest) for column in (entry_langs, stems, spellings, modelled)]
+    repeated = (language.take(likeliest), pa.array(langs)), (likeliest, stems), (likeliest, spellings)
+    by_word = [*(pa.DictionaryArray.from_arrays(*column) for column in repeated), modelled.take(likeliest)]
     return _batch(pa.repeat(langs[0], len(mixed)), mixed, scans.offsets, [scans.starts, scans.ends, *by_word, readings])
 
 
@@ -173,10 +177,13 @@ def not_modelling(
         inside = slice(*offsets[post : post + 2] - offsets[0])
         modelled[inside] &= (ends[inside] <= start) | (starts[inside] >= end)
     for lang, own in stems.items():
-        places = np.flatnonzero(pc.equal(words.field("lang"), lang))
-        modelled[places[np.asarray(pc.is_in(words.field("stem").take(places), pa.array(list(own))))]] = False
+        modelled &= ~(_are_among(words.field("lang"), [lang]) & _are_among(words.field("stem"), own))
     columns = [modelled if field.name == "modelled" else words.field(field.name) for field in _WORD]
     return _batch(analysis["lang"], analysis["mixed"], offsets - offsets[0], columns)
+
+
+def _are_among(strings: pa.DictionaryArray, wanted: Collection[str]) -> np.ndarray:
+    return np.asarray(pc.is_in(strings.dictionary, pa.array(list(wanted), pa.string()))).take(strings.indices)
 
 
 def _entry_columns(entries: list[Entry]) -> list[pa.Array]:

@@ -10,7 +10,7 @@ from mtm.text.analyzer import Analyzer
 from mtm.text.language.post_scores import CommonWords, _letter_model
 from mtm.text.profile import LanguageProfile, needs_counts
 from mtm.text.rules import CURRENT_RULES
-from mtm.text.words.frequencies import read_frequencies, unpack_frequencies
+from mtm.text.words.frequencies import common_words, unpack_frequencies
 from scripts.benchmarks.bench_languages import read, tagging_scores
 from tests.text.samples import SAMPLES, UNLISTED, analyzer
 
@@ -140,7 +140,7 @@ def test_language_data_from_the_cache_is_the_libraries_own(tmp_path, monkeypatch
     expected = LanguageIdentifier.from_model_file(MODEL_FILE).rank(text), list(unpack_frequencies("sr", 1e-6).items())
     steps = []
     for _ in ("computed", "loaded"):
-        assert (_letter_model.__wrapped__().rank(text), list(read_frequencies("sr", 1e-6).items())) == expected
+        assert (_letter_model.__wrapped__().rank(text), list(common_words.__wrapped__("sr").items())) == expected
         steps.append(CommonWords("Arab", CURRENT_RULES).steps(["في", "است", "rain"]).tolist())
     assert steps[0] == steps[1] and [max(row) > 0 for row in steps[1]] == [True, True, False]
     assert len(list(tmp_path.glob("arrays/*"))) == 3

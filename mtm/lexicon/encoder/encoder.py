@@ -12,7 +12,7 @@ from mtm.lexicon.encoder.model_files import ModelFiles, Module, pooling_of, read
 from mtm.lexicon.encoder.threads import numpy_threads
 
 MOST_TOKENS = 16  # of one text, with its two marks and besides any prompt; a longer one is cut
-_BATCH_TOKENS = 512  # so that a layer's outputs stay in the processor's cache
+_BATCH_TOKENS = 256  # so that a layer's outputs stay in the processor's cache
 
 
 class Encoder:

@@ -130,7 +130,6 @@ class ModelFiles(NamedTuple):
             _check_kind(modules)
             _check_large_files(folder, modules, digest := _digest(modules, usage))
             modules[0].weights().get_tensor("embeddings.LayerNorm.bias")  # a wrong file shows now, before any work
-            modules[0].tokenizer()
             return cls(name, digest, digest, modules, usage)
 
 
@@ -165,6 +164,7 @@ def _check_large_files(folder: Path, modules: list[Module], digest: str) -> None
                 check_checksum(file, checksum)
             elif file.name == WEIGHTS:
                 check_numbers(file, next(module for module in modules if module.folder == file.parent).weights())
+        modules[0].tokenizer()
         return {"is_sound": pa.array([True])}
 
     CacheEntry("encoder", [digest, checksums], ["lexicon/encoder/damage.py"], []).load_or_compute(check)

@@ -8,7 +8,7 @@ from mtm.kernels.compile import inline, tight_kernel
 from mtm.kernels.draw import exp2, log2, prefetch_row, total_of
 from mtm.kernels.vector import WIDTH, exponent, lane_of, load, mantissa, splat, store
 
-_LEAST_SHARE = np.float32(0.005)
+_LEAST_SHARE, _KEPT_BITS = np.float32(0.005), np.uint32(0xFFFF0000)
 _PREFETCH_AHEAD = 4
 
 
@@ -107,7 +107,7 @@ def _infer_topics(
             gain, row_of_theta[top] = other * np.float32(1.01) - row_of_theta[top], other * np.float32(1.01)
             for topic in range(topics):
                 row_of_theta[topic] /= one + gain
-        _even_out(row_of_theta, min(_LEAST_SHARE, row_of_theta[top]))
+        _coarsen(row_of_theta, top)
         for token in range(start, end):
             if none <= 0 and model.lifts[words[token], top] * model.odds[1] > 1:
                 assigned[token] = top
@@ -123,11 +123,19 @@ def _first_greatest(values: np.ndarray) -> int:
 
 
 @inline
-def _even_out(shares: np.ndarray, least: np.float32) -> None:
-    """Give all that are under `least` their mean. They say next to nothing, and would be most of a run's bytes."""
-    total, count = 0.0, 0
-    for share in shares:
-        total, count = total + share * (share < least), count + (share < least)
-    mean = np.float32(total / max(count, 1))
+def _coarsen(shares: np.ndarray, top: int) -> None:
+    """Drop the digits that say nothing, since they would be most of a run's bytes. The `top` stays the largest.
+
+    A share of _LEAST_SHARE or more is rounded down to 8 bits. The smaller ones become alike, and take what is left. If
+    they cannot, the top one does.
+    """
+    least, left, small = min(_LEAST_SHARE, shares[top]), 0.0, 0
     for topic in range(len(shares)):
-        shares[topic] = mean if shares[topic] < least else shares[topic]
+        share = shares[topic]
+        kept = np.uint32(np.float32(share).view(np.uint32) & _KEPT_BITS).view(np.float32) * np.float32(share >= least)
+        shares[topic] = kept if topic != top else share
+        left, small = left + (share - shares[topic]), small + (share < least)
+    each = np.float32(min(left / max(small, 1), least * 0.99))
+    for topic in range(len(shares)):
+        shares[topic] = shares[topic] if shares[topic] > 0 else each
+    shares[top] += left - each * small

@@ -34,7 +34,11 @@ class Words(NamedTuple):
         flat, _ = model.vocabulary.join_phrases(words)
         flat = flat.take(kept := np.flatnonzero(flat.field("modelled")))
         numbers = model.vocabulary.find(flat.field("lang"), flat.field("stem"))
-        return cls(np.searchsorted(kept, list_offsets(words)), numbers, flat.field("stem"), flat.field("spelling"))
+        return cls(
+            np.searchsorted(kept, list_offsets(words)),
+            numbers,
+            *(flat.field(name).cast(pa.string()) for name in ("stem", "spelling")),
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Words"]) -> "Words":

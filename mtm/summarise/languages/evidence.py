@@ -57,7 +57,7 @@ def count_cells(scores: Scores, language: np.ndarray, fitted: np.ndarray, model:
     has_word = csr_array((np.ones(len(owner), bool), (owner, scores.words)), (len(top), len(model.vocabulary)))
     words = csr_array((np.ones(len(post), np.int64), (cell, post)), (cells, len(top))) @ has_word.astype(np.int64)
     words.sort_indices()
-    near, nearby = (scores.directions @ subjects.T >= _NEAR * NORM**2).nonzero()
+    near, nearby = np.divmod(np.flatnonzero(scores.directions @ subjects.T >= _NEAR * NORM**2), topics)
     return {
         "cell_posts": SparseCounts.tally(cell),
         "cell_directions": SparseCounts.of(sum_by(cell, cells, scores.directions[post])),
