@@ -41,8 +41,9 @@ def start_compilers(signatures: Sequence[Signature], most: int) -> list[subproce
     command, quiet, compilers = [sys.executable, "-P", "-m", __name__, *lines], subprocess.DEVNULL, []
     for number in range(min(most, len(lines))):
         with suppress(OSError), claim(f"compiler-{number}") as lock:  # the compiler inherits the lock
-            streams = {"stdin": quiet, "stdout": quiet, "stderr": quiet}
-            compilers.append(subprocess.Popen(command, env=variables, pass_fds=[lock], **streams))
+            compilers.append(
+                subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=variables, pass_fds=[lock])
+            )
     return compilers
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from mtm.kernels.compile import inline, tight_kernel
-from mtm.kernels.sparse import offsets_of, owners
+from mtm.kernels.sparse import Sparse, offsets_of, owners
 from mtm.kernels.sparse_counts import SparseCounts
 from mtm.stories.leads import NEAR_HOURS, Concepts, in_groups, leads_of
 from mtm.stories.matching import Leads
@@ -38,18 +38,23 @@ def find_communities(rows: pa.Table, concepts: Concepts, group: int, groups: int
     anchor, post = (own.astype(np.int32) for own in np.divmod(np.sort(anchor.astype(np.int64) << 32 | post), 2**32))
     # A post's vector is copied to each of its anchors, so that those that meet lie side by side in memory.
     vectors, hours = leads.vectors(concepts.weights).take(post), rows["hour"].fill_null(_UNDATED).to_numpy()[post]
-    others, cosines = np.full((len(rows), _NEIGHBOURS), -1, np.int32), np.zeros((len(rows), _NEIGHBOURS), np.float32)
-    chains = (
-        np.full(len(concepts.posts), -1, np.int32),
-        np.empty(len(vectors.columns), np.int32),
-        vectors.row_of_cells(),
-    )
-    by_row = np.empty(len(post), np.int32), *np.zeros((2, len(post)), np.float32)
-    least = np.full(len(rows), least_cosine, np.float32)
-    _pair(*vectors, hours, post, anchor, least_cosine, *chains, *by_row, least, others, cosines)
+    others, cosines = nearest_posts(vectors, hours, post, anchor, len(rows), least_cosine)
     found = cosines > 0
     pairs = csr_array((cosines[found], others[found], offsets_of(found.sum(axis=1))), (len(rows), len(rows)))
     return potts_communities(pairs.maximum(pairs.T))
+
+
+def nearest_posts(
+    vectors: Sparse, hours: np.ndarray, post: np.ndarray, anchor: np.ndarray, posts: int, least_cosine: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each post's nearest others, and their cosines. A row of the arguments is a post at one of its anchors."""
+    others, cosines = np.full((posts, _NEIGHBOURS), -1, np.int32), np.zeros((posts, _NEIGHBOURS), np.float32)
+    last = np.full(vectors.columns.max(initial=0) + 1, -1, np.int32)
+    by_cell = np.empty(len(vectors.columns), np.int32), vectors.row_of_cells()
+    by_row = np.empty(len(post), np.int32), *np.zeros((2, len(post)), np.float32)
+    least = np.full(posts, least_cosine, np.float32)
+    _pair(*vectors, hours, post, anchor, least_cosine, last, *by_cell, *by_row, least, others, cosines)
+    return others, cosines
 
 
 def potts_communities(pairs: csr_array) -> np.ndarray:
@@ -94,10 +99,7 @@ def _pair(
     others: np.ndarray,
     cosines: np.ndarray,
 ) -> None:
-    """Fills each post's nearest `others` and their `cosines`. A row is a post at one of its anchors.
-
-    The cells of a concept form a chain, so a row visits only the latest rows that share a second concept with it.
-    """
+    """The cells of a concept form a chain, so a row visits only the latest rows that share a second concept with it."""
     first_cell = 0
     for row in range(len(posts)):
         if anchors[row] != anchors[row - 1]:

@@ -116,13 +116,13 @@ class Analyzer:
     ) -> pa.RecordBatch:
         """The words of posts whose languages are settled. A post in none of the run's languages gets no words."""
         texts, langs, languages = as_array(texts), pa.array(langs, pa.string()), self.profile.languages
-        tags = pa.nulls(len(texts)) if tags is None else pa.array(tags, pa.list_(pa.string()))
+        given = pa.nulls(len(texts)) if tags is None else pa.array(tags, pa.list_(pa.string()))
         sizes = pc.utf8_length(texts).to_numpy()
-        is_plain = (sizes > 0) & (sizes <= self.text.max_words) & np.asarray(tags.is_null())
+        is_plain = (sizes > 0) & (sizes <= self.text.max_words) & np.asarray(given.is_null())
         language = np.where(is_plain, pc.index_in(langs, pa.array(languages, pa.string())).fill_null(-1), -1)
 
         singly, rows = BatchBuilder(), np.flatnonzero(language < 0)
-        for post in zip(*(column.take(rows).to_pylist() for column in (texts, langs, tags)), strict=True):
+        for post in zip(*(column.take(rows).to_pylist() for column in (texts, langs, given)), strict=True):
             singly.add(self._columns(*post))
         batches = [singly.finish()]
         for number in np.unique(language[language >= 0]):

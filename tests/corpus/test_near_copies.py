@@ -11,7 +11,7 @@ from mtm.corpus.near_copies import Shingles
 
 
 def shingles_of(posts):
-    kind = pa.list_(pa.struct([("stem", pa.string()), ("modelled", pa.bool_())]))
+    kind = pa.list_(pa.struct([("stem", pa.dictionary(pa.int32(), pa.string())), ("modelled", pa.bool_())]))
     words = pa.array([[{"stem": word, "modelled": word != "the"} for word in post] for post in posts], kind)
     texts = pa.array([f"{number} {' '.join(post)}" for number, post in enumerate(posts)], pa.string())
     return Shingles.of(words, texts, np.ones(len(posts), bool))

@@ -204,7 +204,7 @@ def placeless(run):
 def test_train_and_infer_give_the_same_bytes(spark, folder, expected, on_engine, name):
     train = ["train", *write_dictionary(folder), "--topics", SUBJECTS, "--sweeps", 30, "--parent-column", "parent"]
     reference, run = expected(name, *train, *TRAINING[name]), on_engine(*train, *TRAINING[name])
-    assert len(list((run / "doc_topics").iterdir())) == 3 and len(set(theta_bytes(run).values())) > 100
+    assert len(list((run / "doc_topics").iterdir())) == 4 and len(set(theta_bytes(run).values())) > 100
     assert theta_bytes(run) == theta_bytes(reference) and placeless(run) == placeless(reference)
     assert theta_bytes(on_engine("infer", "--run", reference, "--parent-column", "parent")) == theta_bytes(reference)
     facts = manifest(run)

@@ -12,8 +12,8 @@ from tests.running import manifest, succeed, theta_bytes
 
 
 def sweeps_of(likelihood, mostly_posts, **settings):
-    pace = POST_PACE if mostly_posts else Lda.pace
-    schedule, trace = Schedule(FitSettings.of(resolve_config(settings), 5), pace, 10**7, 10**6, 8), []
+    pace, tokens = (POST_PACE, 10**6) if mostly_posts else (Lda.pace, 10**7)
+    schedule, trace = Schedule(FitSettings.of(resolve_config(settings), 5), pace, tokens, tokens // 10, 8), []
     done = schedule.warm_sweeps
     while done < schedule.sweeps:
         done = schedule.round_after(done)[-1]

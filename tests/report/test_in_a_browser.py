@@ -105,7 +105,7 @@ def test_a_language_that_was_left_out_is_named_with_its_posts(visit, uneven):
 def test_words_that_only_share_a_stem_are_not_paired_without_a_dictionary(visit, tmp_path):
     more = {"en": " union hotel", "es": " uniones hotel"}
     posts = [
-        post | {"text": post["text"] + more[post["lang"]] * (int(post["pair"]) % 3 == 0)} for post in planted_posts()
+        post | {"text": post["text"] + more[post["lang"]] * (int(post["pair"]) % 4 == 0)} for post in planted_posts()
     ]
     succeed("train", *write_posts(tmp_path, posts), "--topics", 1, "--output", tmp_path / "run")
     assert len(Run.open(str(tmp_path / "run")).model.translations) == 2

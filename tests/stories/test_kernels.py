@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import block_diag, csr_array
 
 from mtm.kernels.sparse import Sparse, offsets_of
-from mtm.stories.communities import _pair, potts_communities
+from mtm.stories.communities import nearest_posts, potts_communities
 from mtm.stories.leads import NEAR_HOURS
 from mtm.stories.matching import Leads, ProfileIndex, Profiles
 
@@ -41,9 +41,8 @@ def test_the_pairs_are_those_of_a_dense_search():
         random.uniform(1, 9, concepts)
     )
     order, hours = np.argsort(own.ravel(), kind="stable"), np.arange(len(own)) // 3
-    others, cosines = np.full((len(own), 20), -1, np.int32), np.zeros((len(own), 20), np.float32)
     post = order // 4
-    _pair(*vectors.take(post), hours[post], post, own.ravel()[order], concepts, 0.35, others, cosines)
+    others, cosines = nearest_posts(vectors.take(post), hours[post], post, own.ravel()[order], len(own), 0.35)
 
     dense = vectors.matrix(concepts).toarray()
     may_pair = (

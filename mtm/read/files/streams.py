@@ -30,7 +30,7 @@ codecs.register_error("mtm.mark", lambda error: (UNDECODABLE, error.end))  # typ
 _BUFFER_BYTES = 2**16
 _REQUEST_BYTES = 2**22  # from a store, where each read is a round trip and is paid for
 _FIRST_REQUEST_BYTES = 2**18  # finding a layout needs no more
-_LINE_CHARS, _CHARS_A_READ = MAX_RECORD_CHARS + 2, 2048
+_CHARS_A_READ = 2048
 _MAX_SKIPPED_CHARS = 16 * MAX_RECORD_CHARS
 _REDDIT_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -155,7 +155,7 @@ class Text:
 
     def lines(self) -> Iterator[Line]:
         """Numbered lines with their ends. Undecodable bytes are still marked in them."""
-        while line := self._ahead.readline(_LINE_CHARS) or self._text.readline(_LINE_CHARS):
+        while line := self._ahead.readline(MAX_RECORD_CHARS + 2) or self._text.readline(MAX_RECORD_CHARS + 2):
             self.number = number = self.number + 1
             if len(line) > MAX_RECORD_CHARS and len(line.rstrip("\r\n")) > MAX_RECORD_CHARS:
                 if not self._skip_rest_of(line):
@@ -183,7 +183,7 @@ class Text:
         if len(parts[0]) < chars:
             # A corrupt archive loses all that one read would have given, so these are no longer than a line's.
             parts += (self._text.read(_CHARS_A_READ) for _ in range((chars - len(parts[0])) // _CHARS_A_READ))
-            parts.append(self._text.readline(_LINE_CHARS))
+            parts.append(self._text.readline(MAX_RECORD_CHARS + 2))
         self._ahead = io.StringIO(ahead := "".join(parts), newline="")
         return ahead
 

@@ -40,7 +40,7 @@ class Spellings(NamedTuple):
     @classmethod
     def of(cls, words: pa.Array) -> "Spellings":
         spaced = pc.binary_join_element_wise(*pa.array(["  "], words.type), words, *pa.array([" ", ""], words.type))
-        letters = np.frombuffer(str(bytes_of(spaced)[0], "utf-8").encode("utf-32-le"), "<u4").astype(np.int64)
+        letters = np.frombuffer(bytes_of(spaced)[0].tobytes().decode().encode("utf-32-le"), "<u4").astype(np.int64)
         return cls(letters, pc.utf8_length(words).to_numpy().astype(np.int64))
 
     def trigrams(self) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +97,7 @@ def log_probabilities(models: Sequence[WordModel], words: pa.Array) -> tuple[np.
         sums = [np.bincount(word_of, model.letter_log_probabilities(trigrams).take(places)) for model in models]
         spelled = np.minimum(math.log(UNKNOWN_SHARE) + np.column_stack(sums), LOG_LOWEST_FREQUENCY)
         scores[rows] = np.where(known[rows], scores[rows], spelled)
-    return scores, known.any(axis=1)
+    return scores, np.asarray(known.any(axis=1))
 
 
 @tight_kernel

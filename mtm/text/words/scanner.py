@@ -50,8 +50,8 @@ _SCANNING_SETTINGS = ("markup", "hashtags", "emoji", "handles", "links")
 # `_spaced` changes only the line breaks of a text that lacks these patterns, and each pattern has one of these bytes.
 _TO_SPACE = "\\\\_|[<\\]\u2068]|[@＠][A-Za-z0-9]*[\u0e00-\u17ff\u3040-\u9fff]"
 _BYTES_TO_SPACE = (*b"\\<]\x81", range(0xE0, 0xE2), range(0xE3, 0xEA))
-_MORE_TO_SPACE: dict[str | None, str] = {"ca": r"|[lL]\.[lL]"} | dict.fromkeys(DOUBLING, "|-")
-_MORE_BYTES_TO_SPACE: dict[str | None, tuple[int, ...]] = {"ca": (ord("."),)} | dict.fromkeys(DOUBLING, (ord("-"),))
+_MORE_TO_SPACE = {"ca": r"|[lL]\.[lL]"} | dict.fromkeys(DOUBLING, "|-")
+_MORE_BYTES_TO_SPACE = {"ca": (ord("."),)} | dict.fromkeys(DOUBLING, (ord("-"),))
 # Marks and the unspaced scripts lie outside these blocks, and outside the entities with short names.
 _MAY_BE_SEGMENTED = (
     "&#|[&;][A-Za-z0-9]{4,30};|&amp;#|[^\\x00-\u02ff\u0370-\u0482\u2000-\u206f\u2190-\u2bff\U0001f300-\U0001faff]"
@@ -139,8 +139,8 @@ class Scanner:
         texts, japanese = as_array(texts), lang == "ja"
         if (lang == "vi" and self._rules.vietnamese_words) or (lang == "my" and self._rules.zawgyi):
             return Scans.of_each([self.scan(text, lang) for text in as_list(texts)])
-        rows = np.flatnonzero(have_bytes(texts, _BYTES_TO_SPACE + _MORE_BYTES_TO_SPACE.get(lang, ())))
-        rows = rows[matches(texts.take(rows), _TO_SPACE + _MORE_TO_SPACE.get(lang, ""))]
+        rows = np.flatnonzero(have_bytes(texts, _BYTES_TO_SPACE + _MORE_BYTES_TO_SPACE.get(lang or "", ())))
+        rows = rows[matches(texts.take(rows), _TO_SPACE + _MORE_TO_SPACE.get(lang or "", ""))]
         texts = replaced(texts, rows, [self._spaced(text, lang) for text in as_list(texts.take(rows))])
         return self._chunk_words.scan(texts, 1 + japanese + 2 * self._segmented, partial(self._split_many, japanese))
 

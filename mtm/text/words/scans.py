@@ -61,7 +61,8 @@ class Scans(NamedTuple):
     def take(self, posts: np.ndarray) -> "Scans":
         """With all the forms."""
         offsets, words = gather(self.offsets, posts)
-        return Scans(offsets.astype(np.int64), *(column.take(words) for column in self[1:4]), self.forms)
+        starts, ends, form_ids = (column.take(words) for column in self[1:4])
+        return Scans(offsets.astype(np.int64), starts, ends, form_ids, self.forms)
 
     def sums(self, by_form: np.ndarray) -> np.ndarray:
         """For each post, the sum of its words' integers."""

@@ -122,7 +122,7 @@ def _look_up(
                 return string, size
             for at in range(0, length, 8):
                 held[own + at] = content[start + at]
-            number, size = size, size + 1
+            number, size = np.int64(size), size + 1
             slots[slot, 0], slots[slot, 1], offsets[size] = key, size, own + length
         numbers[string] = number
     return len(starts), size

@@ -8,8 +8,9 @@ from safetensors.numpy import load_file, save_file
 from scipy.special import erf, softmax
 
 from mtm.errors import UserError
+from mtm.lexicon.encoder import linear
 from mtm.lexicon.encoder.encoder import MOST_TOKENS, Encoder
-from mtm.lexicon.encoder.exact import rounded_columns, rounded_rows
+from mtm.lexicon.encoder.exact import rounded_rows
 from mtm.lexicon.encoder.model_files import ModelFiles
 from tests.lexicon.encoder.tiny_model import FEATURES, HEADS, LAYERS, TOKENS, change_settings, tiny_weights, write_model
 
@@ -94,5 +95,19 @@ def test_weights_of_any_width_give_the_vectors_of_their_values(tmp_path, kind):
 @pytest.mark.parametrize("features", [1, 384, 4096])
 def test_products_of_rounded_vectors_are_exact_even_where_all_terms_add_up(features):
     vectors = np.random.default_rng(features).lognormal(size=(20, features)).astype(np.float32)
-    rows, columns = rounded_rows(vectors)[0], rounded_columns(vectors.T)[0]
+    rows, columns = rounded_rows(vectors)[0], rounded_rows(vectors)[0].T
     assert np.array_equal(rows @ columns, rows.astype(np.int64) @ columns.astype(np.int64))
+
+
+@pytest.mark.parametrize("outputs, inputs", [(1, 1), (7, 33), (384, 1536)])
+def test_the_kernel_gives_the_bits_of_blas(monkeypatch, outputs, inputs):
+    random, results = np.random.default_rng(0), []
+    tensors = {"a.weight": (outputs, inputs), "a.bias": outputs, "tokens": (inputs, 3 * linear.TILE_COLUMNS)}
+    tensors = {name: random.normal(0.5, size=shape).astype(np.float32) for name, shape in tensors.items()}
+    for multiplies_pairs in (False, True):
+        monkeypatch.setattr(linear, "MULTIPLIES_PAIRS", multiplies_pairs)
+        results.append(linear.Linear.read(tensors.get, "a")(tensors["tokens"]))
+    assert results[0].tobytes() == results[1].tobytes()
+    np.testing.assert_allclose(
+        results[0], tensors["a.weight"] @ tensors["tokens"] + tensors["a.bias"][:, None], atol=0.9
+    )

@@ -98,7 +98,13 @@ def test_scores_match_the_formula(topics):
     expected = {post: own for post, words in enumerate(posts) if (own := slow_scores(model, words, unknown[post]))}
     assert len(expected) > 0.9 * len(posts)
     for post, (theta, assigned, confidence, no_topic) in expected.items():
-        assert scores.theta[post] == pytest.approx(theta, rel=0.01)  # directions are rounded
+        found = scores.theta[post]
+        is_small = found < 0.00496  # 0.005, rounded down to 8 bits
+        is_middling = ~is_small & (found < found.max())
+        assert found[is_middling] == pytest.approx(theta[is_middling] * (1 - 2**-8), rel=0.014)  # directions are too
+        assert 0.99 * theta.max() <= found.max() <= 1.01 * theta.max() + 2**-7 * (1 - theta.max())
+        assert len(set(found[is_small])) <= 1 and (theta[is_small] < 0.0051).all()
+        assert (found.sum(), found.argmax()) == (pytest.approx(1), theta.argmax())
         assert scores.confidence[post] == pytest.approx(confidence, rel=0.01, abs=1e-20)
         assert scores.no_topic[post] == no_topic
         assert scores.topics[slice(*scores.encoded.offsets[post : post + 2])].tolist() == assigned.tolist()
