@@ -94,7 +94,7 @@ class Schedule:
             return math.ceil(min(_DRAWS_PER_LONE_ROUND / self.tokens, self.sweeps / _FEWEST_LONE_ROUNDS))
         most = _MOST_STALE_IF_LONG if self.tokens > _LONG_DOCUMENT * self.documents else _MOST_STALE_SWEEPS
         if self._usual_sweeps < self.pace.sweeps:
-            most = min(most, math.ceil((self._usual_sweeps - self.pace.most_warm_sweeps) / _FEWEST_ROUNDS))
+            most = min(most, math.ceil((self.sweeps - self.warm_sweeps) / _FEWEST_ROUNDS))
         return min(math.ceil(_DRAWS_PER_EXCHANGE * self.shards / self.tokens), most)
 
     def learns_after(self, sweep: int) -> bool:

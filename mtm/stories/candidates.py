@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from mtm.corpus.vocabulary import list_offsets
 from mtm.engine.partitions import run_ranks
-from mtm.kernels.sparse import Sparse, offsets_of, owners
+from mtm.kernels.sparse import Sparse, greatest_in_rows, offsets_of, owners
 from mtm.kernels.sparse_counts import SparseCounts
 from mtm.stories.leads import Concepts, leads_of
 from mtm.stories.matching import Leads
@@ -75,8 +75,8 @@ def describe_groups(rows: pa.Table, concepts: Concepts, use_power: float) -> pa.
     evened = heaviest.values**use_power * concepts.weights[heaviest.columns] ** (1 - use_power)
     profiles = pruned(heaviest.row_of_cells(), heaviest.columns, evened, len(names))
 
-    heaviest_first = np.lexsort((-weights[cells.of_token], post))
-    beyond = heaviest_first[np.arange(len(post)) - leads.offsets[post] >= HOLDING_WORDS]
+    beyond = np.ones(len(post), bool)
+    beyond[greatest_in_rows(leads.offsets, weights[cells.of_token], HOLDING_WORDS)] = False
     seen = np.minimum(
         *(
             np.bincount(SparseCounts.tally(side[beyond]).places >> 32, minlength=len(weights))
@@ -112,10 +112,9 @@ def _contexts(leads: Leads, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
 
 
 def pruned(row: np.ndarray, column: np.ndarray, weights: np.ndarray, height: int) -> Sparse:
-    """Rows of length 1 with the heaviest of these cells, the heaviest first."""
+    """Rows of length 1 with the heaviest of these cells, the heaviest first. The cells are in order of row."""
     order = np.flatnonzero(weights > 0)
-    order = order[np.lexsort((column[order], -weights[order], row[order]))]
-    kept = order[np.arange(len(order)) - np.searchsorted(row[order], row[order]) < PROFILE_CONCEPTS]
+    kept = order[greatest_in_rows(offsets_of(np.bincount(row[order])), weights[order], PROFILE_CONCEPTS, column[order])]
     row, weights = row[kept], weights[kept].astype(np.float64)
     return Sparse.of(row, column[kept], weights / np.sqrt(np.bincount(row, weights**2))[row], height)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from mtm.kernels.compile import inline, tight_kernel
-from mtm.kernels.sparse import Sparse, offsets_of, owners
+from mtm.kernels.sparse import Sparse, greatest_in_rows, offsets_of, owners
 from mtm.kernels.sparse_counts import SparseCounts
 from mtm.stories.leads import NEAR_HOURS, Concepts, in_groups, leads_of
 from mtm.stories.matching import Leads
@@ -71,13 +71,10 @@ def potts_communities(pairs: csr_array) -> np.ndarray:
 
 
 def _anchors(leads: Leads, concepts: Concepts) -> tuple[np.ndarray, np.ndarray]:
-    usable = concepts.posts[leads.concepts] >= _FEWEST_ANCHORED
-    post, rank = owners(leads.offsets)[usable], concepts.rank[leads.concepts[usable]]
-    chosen = np.arange(len(post)) - offsets_of(np.bincount(post))[post] < ANCHORS
-    rarest_first = np.sort(post.astype(np.int64) << 32 | rank)[chosen] & 0xFFFFFFFF
-    by_rank = np.empty(len(concepts.rank), np.int32)
-    by_rank[concepts.rank] = np.arange(len(by_rank))
-    return post[chosen], by_rank[rarest_first]
+    rarity = np.where(concepts.posts >= _FEWEST_ANCHORED, -concepts.rank, -np.inf)[leads.concepts]
+    chosen = greatest_in_rows(leads.offsets, rarity, ANCHORS)
+    chosen = chosen[rarity[chosen] > -np.inf]
+    return owners(leads.offsets)[chosen], leads.concepts[chosen]
 
 
 @tight_kernel

@@ -15,7 +15,7 @@ from mtm.stories.habits import judge
 from mtm.stories.joining import join_candidates
 from mtm.stories.leads import Concepts, LeadFiles
 from mtm.stories.matching import Profiles, Stories
-from mtm.stories.search import find_candidates
+from mtm.stories.search import count_groups, find_candidates
 
 
 class FoundStories(NamedTuple):
@@ -40,7 +40,8 @@ def find_stories(
     files.folder.delete()
     if not len(candidates):
         return FoundStories.none()
-    return _ranked(candidates, join_candidates(candidates, concepts, meanings, vocabulary.counts), concepts, posts)
+    joined = join_candidates(candidates, concepts, meanings, vocabulary.counts, count_groups(files) > 1)
+    return _ranked(candidates, joined, concepts, posts)
 
 
 def _ranked(candidates: pa.Table, joined: np.ndarray, concepts: Concepts, posts: StoredPosts) -> FoundStories:

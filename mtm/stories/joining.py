@@ -14,6 +14,8 @@ from mtm.stories.leads import NEAR_HOURS, Concepts
 _ACROSS_LANGUAGES, _WITHIN_LANGUAGE = 0.38, 0.57
 # Two earthquakes mean the same. So across languages, this much cosine must come from concepts beyond the first two.
 _FURTHER_COSINE = 0.06
+# Evidence for each wording. Among millions of posts, any story has shallow neighbours that share only its names.
+_LEAST_DEPTH = 1.5
 _PARTNERS, _MOST_STRONG = 16, 10_000
 _CELLS_AT_ONCE = 2**22
 
@@ -21,7 +23,11 @@ _CELLS_AT_ONCE = 2**22
 class _Margins:
     """How much more alike candidates are than they need to be."""
 
-    def __init__(self, candidates: pa.Table, concepts: Concepts, meanings: Meanings, counts: np.ndarray) -> None:
+    def __init__(
+        self, candidates: pa.Table, concepts: Concepts, meanings: Meanings, counts: np.ndarray, is_large: bool
+    ) -> None:
+        self.is_deep = candidates["evidence"].to_numpy() > is_large * _LEAST_DEPTH * candidates["wordings"].to_numpy()
+        self.may_join_within = self.is_deep | (not is_large)
         words, concept, rows = len(counts), concepts.of_word, profiles_of(candidates)
         self.profiles = rows.matrix(words)
         self.profiles.sort_indices()
@@ -46,19 +52,22 @@ class _Margins:
         is_further = np.arange(len(pair)) - products.indptr[pair] >= HOLDING_WORDS
         further = np.bincount(pair, largest_first * is_further, len(first))
         across = np.minimum(meaning - _ACROSS_LANGUAGES, further - _FURTHER_COSINE)
-        margins = np.where(self.language[first] == self.language[second], meaning - _WITHIN_LANGUAGE, across)
+        within = meaning * self.may_join_within[first] * self.may_join_within[second] - _WITHIN_LANGUAGE
+        margins = np.where(self.language[first] == self.language[second], within, across)
         return np.where(abs(self.hours[first] - self.hours[second]) > NEAR_HOURS, -_ACROSS_LANGUAGES, margins)
 
 
-def join_candidates(candidates: pa.Table, concepts: Concepts, meanings: Meanings, counts: np.ndarray) -> np.ndarray:
+def join_candidates(
+    candidates: pa.Table, concepts: Concepts, meanings: Meanings, counts: np.ndarray, is_large: bool
+) -> np.ndarray:
     """A number for each, from 0. It is average linkage, so a chain of likenesses joins nothing.
 
     The strongest candidates come first.
     """
-    margins = _Margins(candidates, concepts, meanings, counts)
+    margins = _Margins(candidates, concepts, meanings, counts, is_large)
     story, members = np.arange(len(candidates)), list(np.arange(len(candidates))[:, None])
     refused = set()
-    for first, second in _pairs(margins, np.flatnonzero(candidates["evidence"].to_numpy() > 0)[:_MOST_STRONG]).tolist():
+    for first, second in _pairs(margins, np.flatnonzero(margins.is_deep)[:_MOST_STRONG]).tolist():
         kept, ended = sorted((story[first], story[second]))
         asked = kept, ended, len(members[kept]), len(members[ended])
         if kept == ended or asked in refused:

@@ -122,9 +122,17 @@ def by_group(rows: pa.RecordBatch) -> np.ndarray:
 def sample_groups(rows: pa.Table, most: float) -> pa.Table:
     """The `most` posts of each group with the least keys, one for each key. Samples of samples are the same."""
     names = [name for name in rows.column_names if name not in ("group", "key", "concepts")]
-    rows = rows.take(pc.sort_indices(rows, ascending("group", "key", *sorted(names, key="hour".__ne__))))
-    rows = rows.filter(run_ranks(rows, "group", "key") == 0)
-    return rows.filter(run_ranks(rows, "group") < most)
+    group, key = rows["group"].to_numpy(), rows["key"].to_numpy()
+    order = np.argsort(key)
+    order = order[np.argsort(group[order], kind="stable")]
+    is_repeat = np.zeros(len(order), bool)
+    is_repeat[1:] = (np.diff(key[order]) == 0) & (np.diff(group[order]) == 0)
+    # Sorting by all the columns is slow, and only the few with the same key need it.
+    tied = np.flatnonzero(is_repeat | np.roll(is_repeat, -1))
+    by_all = pc.sort_indices(rows.take(order[tied]), ascending("group", "key", *sorted(names, key="hour".__ne__)))
+    order[tied] = order[tied][by_all]
+    order = order[~is_repeat]
+    return rows.take(order[run_ranks(pa.table({"group": group[order]}), "group") < most])
 
 
 def whole_groups(rows: pa.Table) -> Iterator[pa.Table]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from mtm.corpus.vocabulary import Encoded, Vocabulary
 from mtm.kernels.compile import tight_kernel
 from mtm.kernels.draw import at
-from mtm.kernels.sparse import Sparse, first_uses, offsets_of, owners
+from mtm.kernels.sparse import Sparse, first_uses, greatest_in_rows, offsets_of, owners
 
 NO_STORY = -1
 # Runs that exist must assign as they did, so a change to any of these takes a new format.
@@ -97,12 +97,11 @@ class ProfileIndex(NamedTuple):
 
     @classmethod
     def of(cls, profiles: Profiles, concepts: int) -> "ProfileIndex":
-        rows = profiles.rows
-        order = np.lexsort((-rows.values, rows.columns))
-        concept = rows.columns[order]
-        kept = order[np.arange(len(order)) - np.searchsorted(concept, concept) < _MOST_PROFILES_PER_CONCEPT]
-        cells = rows.columns[kept], rows.row_of_cells()[kept], rows.values[kept]
-        return cls(Sparse.of(*cells, concepts), profiles.language.astype(np.int32))
+        by_concept = profiles.rows.matrix(concepts).tocsc()
+        kept = greatest_in_rows(by_concept.indptr, by_concept.data, _MOST_PROFILES_PER_CONCEPT)
+        offsets = offsets_of(np.diff(by_concept.indptr).clip(max=_MOST_PROFILES_PER_CONCEPT))
+        postings = Sparse(offsets, by_concept.indices[kept].astype(np.int32), by_concept.data[kept])
+        return cls(postings, profiles.language.astype(np.int32))
 
     def of_posts(self, posts: Sparse, language: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.nearest(posts, language, np.full(len(language), len(self.language)), _LEAST_COSINE, _FOREIGN_SHARE)

@@ -38,7 +38,7 @@ _MOST_AT_ONCE = 4
 
 def find_candidates(engine: Engine, files: LeadFiles, languages: tuple[str, ...], concepts: int) -> pa.Table:
     """CANDIDATES, the strongest first. Each has one language, and the posts that a community's profile takes."""
-    parts, groups = files.posts.parts, _groups(files)
+    parts, groups = files.posts.parts, count_groups(files)
     met = engine.rows(partial(_to_groups, files, languages, groups), parts, GROUPED_LEADS).group(by_group, groups)
     found = met.reduce(partial(_communities, files, groups), partial(_strongest, _MOST_COMMUNITIES), _MOST_AT_ONCE)
     if not len(found):
@@ -49,7 +49,7 @@ def find_candidates(engine: Engine, files: LeadFiles, languages: tuple[str, ...]
     return members.reduce(partial(_measured, files), partial(_strongest, _MOST_CANDIDATES), _MOST_AT_ONCE)
 
 
-def _groups(files: LeadFiles) -> int:
+def count_groups(files: LeadFiles) -> int:
     posts = files.posts.counts["fitted"]
     return 1 if posts <= _GROUP_POSTS else -(-posts * ANCHORS // _GROUP_POSTS)
 
@@ -106,7 +106,7 @@ def _measured(files: LeadFiles, _: int, batches: Batches) -> pa.Table:
 
 
 def _described(files: LeadFiles, rows: pa.Table) -> pa.Table:
-    concepts, use_power = files.concepts(), _USE_POWER if _groups(files) == 1 else _GROUPED_USE_POWER
+    concepts, use_power = files.concepts(), _USE_POWER if count_groups(files) == 1 else _GROUPED_USE_POWER
     described = (
         describe_groups(some, concepts, use_power) for some in whole_groups(sample_groups(rows, _SAMPLED_POSTS))
     )

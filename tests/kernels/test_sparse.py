@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtm.kernels.sparse import Sparse
+from mtm.kernels.sparse import Sparse, first_uses, greatest_in_rows, offsets_of, owners
 
 HEIGHT = 4
 ROW = st.integers(0, HEIGHT - 1)
@@ -27,3 +27,16 @@ def test_rows_keep_their_order_their_repeats_and_their_zeros(cells, taken):
     assert rows_of(sparse) == expected
     assert rows_of(some) == [expected[row] for row in taken]
     assert rows_of(Sparse.stack([Sparse.empty(), some, Sparse.empty(1), sparse])) == [*rows_of(some), [], *expected]
+
+
+def test_the_greatest_and_first_cells_of_rows_are_those_that_sorting_finds():
+    random = np.random.default_rng(0)
+    offsets = offsets_of(random.integers(12, size=200))
+    row, values, ties = owners(offsets), random.integers(5, size=offsets[-1]), random.permutation(offsets[-1])
+    for most in (1, 4, 20):
+        is_kept = np.arange(len(row)) - offsets[row] < most
+        assert greatest_in_rows(offsets, values, most).tolist() == np.lexsort((-values, row))[is_kept].tolist()
+        assert (
+            greatest_in_rows(offsets, values, most, ties).tolist() == np.lexsort((ties, -values, row))[is_kept].tolist()
+        )
+    assert np.flatnonzero(first_uses(row, values)).tolist() == sorted(np.unique(row * 5 + values, return_index=True)[1])
