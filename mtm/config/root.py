@@ -87,7 +87,7 @@ class Config(Section):
     topics: Annotated[int, Field(ge=1, le=MAX_TOPICS)] | Literal["auto"] = 25
     """The number of topics, up to 10,000, or `auto` to choose it from the posts."""
     sweeps: int | None = Field(default=None, ge=1)
-    """Sweeps, with the warm start's. By default 60 for posts with one topic, and otherwise up to 500."""
+    """Sweeps, with the warm start's. By default 29 to 60 for posts with one topic, and otherwise up to 500."""
     seed: int = 0
     """The seed of all random choices."""
     shards: int | None = Field(default=None, ge=1, le=10_000)

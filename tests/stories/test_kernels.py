@@ -1,12 +1,15 @@
 """The kernels, against slow and obvious versions."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from scipy.sparse import block_diag, csr_array
 
 from mtm.kernels.sparse import Sparse, offsets_of
+from mtm.lexicon.meanings import Meanings
 from mtm.stories.communities import nearest_posts, potts_communities
-from mtm.stories.leads import NEAR_HOURS
+from mtm.stories.joining import join_candidates
+from mtm.stories.leads import NEAR_HOURS, Concepts
 from mtm.stories.matching import Leads, ProfileIndex, Profiles
 
 
@@ -54,3 +57,13 @@ def test_the_pairs_are_those_of_a_dense_search():
     assert {0, 1} == set((cosines[:, -1] > 0).tolist())
     assert cosines == pytest.approx(-np.sort(-expected)[:, :20], abs=1e-5)
     assert np.take_along_axis(expected, others, 1) * (others >= 0) == pytest.approx(cosines, abs=1e-5)
+
+
+@pytest.mark.parametrize("is_large, expected", [(False, [0, 0, 0, 0]), (True, [0, 0, 1, 0])])
+def test_among_very_many_posts_a_shallow_profile_joins_only_other_languages(is_large, expected):
+    columns = {"evidence": [90.0, 60, 10, 10], "wordings": [20.0] * 4, "language": [0, 0, 0, 1], "hours": [[5]] * 4}
+    profiles = {"concepts": [[0, 1, 2, 3]] * 4, "weights": [[0.5] * 4] * 4}
+    words, ones = np.arange(4), np.ones(4)
+    meanings = Meanings.of(words, np.eye(4, dtype=np.int8), ones, ones)
+    found = join_candidates(pa.table(columns | profiles), Concepts(words, *[ones] * 4), meanings, ones, is_large)
+    assert found.tolist() == expected
