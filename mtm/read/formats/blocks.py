@@ -96,7 +96,7 @@ def csv_block(names: Sequence[str], delimiter: str, lines: Lines) -> tuple[Block
             csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
             csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
         )
-    except pa.ArrowInvalid:
+    except (pa.ArrowInvalid, UnicodeEncodeError):  # the latter for a name with undecodable bytes
         return None
     if len(table) != len(firsts) or not len(table):
         return None

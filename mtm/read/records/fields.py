@@ -50,7 +50,7 @@ def _keys_by_folded_name(keys: tuple[str, ...]) -> dict[str, str]:
 def top_level_keys(keys: tuple[str, ...], paths: tuple[str, ...]) -> tuple[str | None, ...]:
     """For records with these keys: the key that each path names, or None where it names none."""
     folded = _keys_by_folded_name(keys)
-    return tuple(path if path in keys else folded.get(fold_name(path)) if path else None for path in paths)
+    return tuple((path if path in keys else folded.get(fold_name(path))) if path else None for path in paths)
 
 
 def dig(record: Any, *keys: str) -> Any:

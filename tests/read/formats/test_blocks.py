@@ -120,3 +120,14 @@ def test_a_window_counts_the_posts_of_a_block_that_it_leaves_out(write, extra):
     rows = rows_of(read_batches(split, settings))
     assert sum(row["text"] is not None for row in rows) == 24 * 60
     assert rows == rows_of(to_batches(read_split(split, settings)))
+
+
+@pytest.mark.parametrize("rows", [3, 300])
+@pytest.mark.parametrize("name", [b"", b"a\xf1o"])
+def test_a_column_with_no_name_or_an_unreadable_one_is_no_field(write, name, rows):
+    """pandas saves its index so."""
+    content = name + b",id,text\n" + "".join(f"{row},{row + 1},rain {row}\n" for row in range(rows)).encode()
+    [split] = plan_splits([write(content)], settings := InputSettings(), print)
+    posts = [row for row in rows_of(read_batches(split, settings)) if row["text"]]
+    found = [(row["id"], row["parent_id"], row["pair_id"]) for row in posts]
+    assert found == [(str(row + 1), None, None) for row in range(rows)]
