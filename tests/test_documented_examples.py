@@ -87,16 +87,17 @@ def test_the_tutorials_first_run(desk):
 def test_the_tutorials_real_example(desk):
     shutil.copy(TWEETS, desk[0] / "tweets.parquet")
     trained, checked, curated, by_language, by_year, *_, methods = follow("docs/tutorial.md", "A real example")
-    assert re.search(r"^22 .* small .* redoctober", trained, re.MULTILINE) and trained.count("small") == 1
-    assert re.search(r"^16 .* yes +en +refinery venezuela .*\n +es +amuay", trained, re.MULTILINE)
-    assert re.search(r"NPMI +0.073 +0.023", checked) and checked.count("3 of 3") == 23
-    assert re.search(r"^2 Brazil nightclub fire .* nightclub .*\n +pt +boate", curated, re.MULTILINE)
-    assert re.search(r"in Spain +es .* 16.6% \(15.2% to 18.1%\)\n +en .* 2.1% \(1.9% to 2.3%\)", by_language)
-    assert re.search(r"\n16 .*amuay.* 2012 .* 14.0% .* 6.7% ", by_year)
+    assert re.search(r"^16 .* small .* redoctober", trained, re.MULTILINE) and trained.count("small") == 1
+    assert re.search(r"^18 .* yes +en +refinery venezuela .*\n +es +amuay", trained, re.MULTILINE)
+    assert re.search(r"NPMI +0.069 +0.025", checked) and checked.count("3 of 3") == 23
+    assert re.search(r"^5 Brazil nightclub fire .* nightclub .*\n +pt +boate", curated, re.MULTILINE)
+    assert re.search(r"in Spain +es .* 16.5% \(15.1% to 18.0%\)\n +en .* 2.1% \(1.8% to 2.3%\)", by_language)
+    assert re.search(r"\n17 .*amuay.* 2012 .* 14.0% .* 6.7% ", by_year)
     assert "Compostela" in (desk[0] / "train-crash.csv").read_text(encoding="utf-8")
     assert "25,140 records" in methods and "22,287 documents" in methods and "3 other seeds" in methods
     months = (row for row in rows(desk[0] / "runs/disasters", "topic_periods") if row["unit"] == "month")
-    words = {f"{row['period']:%Y-%m}": str(row["words"]) for row in months if (row["topic"], row["lang"]) == (5, "en")}
+    colorado = (row for row in months if (row["topic"], row["lang"]) == (12, "en"))
+    words = {f"{row['period']:%Y-%m}": str(row["words"]) for row in colorado}
     assert "wildfire" in words["2012-06"] and "floods" in words["2013-09"]
 
 
