@@ -42,6 +42,8 @@ _MAJOR_LANGUAGE = 0.25  # of the tokens
 _NAME_FROM, _NAME_AT = 0.5, 0.8  # the share of a word's uses that have a capital or are hashtags
 # Names tell like events apart. But each language has its own, so among several they would part a subject.
 _NAME_WEIGHT = 0.7
+_HIDDEN, _CAPITAL, _HASHTAG = -1, 1, 2  # a token's mark, or else 0. Its place can hide whether it is a name
+_CAPITALISED_NOUNS = ("de", "lb")
 _CONTENT_SHARE = 0.35  # of running text, that is words such as a vocabulary holds, in their commonest forms
 _OWN_SHARE = 0.05  # of everyday words, that come from the corpus's own frequencies
 _SAMPLE = pa.schema([("key", pa.int64()), ("words", pa.list_(pa.int32())), ("marks", pa.list_(pa.int8()))])
@@ -95,11 +97,22 @@ def learn_meanings(
         list_offsets(sample["words"]),
         (pc.list_flatten(sample[n]).to_numpy() for n in _SAMPLE.names[1:]),
     )
-    shares = np.bincount(words, marks > 0, len(vocabulary)) / (np.bincount(words, marks >= 0, len(vocabulary)) + 1)
-    names = ((shares - _NAME_FROM) / (_NAME_AT - _NAME_FROM)).clip(0, 1).astype(np.float32)
+    names = _names(vocabulary, words, marks)
     weights = 1 + _NAME_WEIGHT * names * (len(vocabulary.languages) == 1)
     found = word_vectors(offsets, words, vocabulary.language, translations, encoded, is_bridged, weights)
     return Meanings.of(*found, names, everyday_bits(vocabulary))
+
+
+def _names(vocabulary: Vocabulary, words: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Where every noun has a capital, that shows a name only in a word that is not known to be common."""
+    may_be_noun = np.zeros(len(vocabulary), bool)
+    for number, lang in enumerate(vocabulary.languages):
+        if lang in _CAPITALISED_NOUNS:
+            own, listed = np.flatnonzero(vocabulary.language == number), common_words(lang)
+            may_be_noun[own] = [not listed or word in listed for word in as_list(vocabulary.table["word"].take(own))]
+    as_name = (marks == _HASHTAG) | ((marks == _CAPITAL) & ~may_be_noun[words])
+    shares = np.bincount(words, as_name, len(vocabulary)) / (np.bincount(words, marks != _HIDDEN, len(vocabulary)) + 1)
+    return ((shares - _NAME_FROM) / (_NAME_AT - _NAME_FROM)).clip(0, 1).astype(np.float32)
 
 
 def everyday_bits(vocabulary: Vocabulary) -> np.ndarray:
@@ -116,7 +129,6 @@ def everyday_bits(vocabulary: Vocabulary) -> np.ndarray:
 def _sample_part(
     posts: StoredPosts, words: Location, languages: tuple[str, ...], rates: np.ndarray, part: int
 ) -> pa.Table:
-    """A token's mark is 1 if it is written as a name, 0 if not, and -1 if its place hides that."""
     vocabulary, tables = Vocabulary(languages, scratch.read_table(words)), [_SAMPLE.empty_table()]
     for batch, analysis, fitted in fitted_batches(posts, part):
         language = pc.index_in(analysis["lang"], pa.array(languages)).fill_null(0).to_numpy()
@@ -127,8 +139,9 @@ def _sample_part(
                 vocabulary.encode(own, False),
                 name_marks(as_list(batch["text"].take(chosen)), own),
             )
-            marks = np.where(hashtag, 1, capital.cast(pa.int8()).fill_null(-1)).astype(np.int8)[encoded.positions]
-            lists = (pa.ListArray.from_arrays(encoded.offsets, values) for values in (encoded.words, marks))
+            marks = np.where(hashtag, _HASHTAG, capital.cast(pa.int8()).fill_null(_HIDDEN)).astype(np.int8)
+            columns = encoded.words, marks[encoded.positions]
+            lists = (pa.ListArray.from_arrays(encoded.offsets, values) for values in columns)
             tables.append(pa.table([keys[chosen], *lists], schema=_SAMPLE))
     return pa.concat_tables(tables)
 

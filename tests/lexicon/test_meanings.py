@@ -17,7 +17,9 @@ from mtm.lexicon.meanings import (
     word_vectors,
 )
 from mtm.lexicon.translations import Translations
+from mtm.runs.run import Run
 from tests.made_up import vocabulary_of
+from tests.running import succeed, write_jsonl
 
 SEEDS, SUBJECTS, OWN, LENGTH = range(3), 6, 30, 6
 SIDE = SUBJECTS * OWN  # a language's words. Word n of the second language means what word n of the first does
@@ -132,3 +134,23 @@ def test_everyday_words_count_for_having_no_topic_and_a_subjects_words_against()
 def test_in_a_language_with_no_list_the_commonest_words_count_most_against():
     bits = everyday_bits(vocabulary_of(("yo",), ["a", "b", "c"], np.array([1000, 30, 1])))
     assert bits[0] < 0 < bits[1] < bits[2]
+
+
+def test_a_capital_makes_no_name_of_a_common_german_noun(tmp_path):
+    texts = {
+        "de": "heute brennt Schule nahe Amuay wegen #Hitze {}",
+        "en": "today fire closes School near Amuay after great heat {}",
+    }
+    posts = [
+        {"lang": lang, "text": text.format(first + second + "x")}
+        for lang, text in texts.items()
+        for first in "bdfgk"
+        for second in "aeiou"
+    ]
+    file = write_jsonl(tmp_path / "posts.jsonl", posts)
+    succeed("train", "--input", file, "--topics", 2, "--output", tmp_path / "run")
+    model = Run.open(tmp_path / "run").model
+    words = model.vocabulary.table.to_pylist()
+    sureness = {(word["lang"], word["word"]): sure for word, sure in zip(words, model.names, strict=True)}
+    assert sureness["de", "schule"] == 0
+    assert sureness["de", "amuay"] == sureness["de", "hitze"] == sureness["en", "school"] == 1
