@@ -138,7 +138,7 @@ def test_in_a_language_with_no_list_the_commonest_words_count_most_against():
 
 def test_a_capital_makes_no_name_of_a_common_german_noun(tmp_path):
     texts = {
-        "de": "heute brennt Schule nahe Amuay wegen #Hitze {}",
+        "de": "heute brennt Schule nahe Unterbächlingen wegen #Hitze {}",
         "en": "today fire closes School near Amuay after great heat {}",
     }
     posts = [
@@ -148,9 +148,10 @@ def test_a_capital_makes_no_name_of_a_common_german_noun(tmp_path):
         for second in "aeiou"
     ]
     file = write_jsonl(tmp_path / "posts.jsonl", posts)
-    succeed("train", "--input", file, "--topics", 2, "--output", tmp_path / "run")
+    settings = {"vocabulary.find_function_words": "false"}  # these few words are in every post
+    succeed("train", "--input", file, "--topics", 2, "--output", tmp_path / "run", settings=settings)
     model = Run.open(tmp_path / "run").model
     words = model.vocabulary.table.to_pylist()
     sureness = {(word["lang"], word["word"]): sure for word, sure in zip(words, model.names, strict=True)}
     assert sureness["de", "schule"] == 0
-    assert sureness["de", "amuay"] == sureness["de", "hitze"] == sureness["en", "school"] == 1
+    assert sureness["de", "unterbächlingen"] == sureness["de", "hitze"] == sureness["en", "school"] == 1
