@@ -18,7 +18,7 @@ from mtm.models.subjects.concepts import Sample
 from mtm.models.subjects.groups import FEWEST_POSTS, Groups, cluster
 
 _RIVALS, _POSTS_PER_RIVAL = 40, 20
-_WIDENINGS, _GROUPINGS, _CONTESTS = 2, 2, 2
+_WIDENINGS, _GROUPINGS, _CONTESTS = 2, 4, 2
 _AROUND, _FEWEST_AROUND, _MOST_AROUND = 100, 1000, 25_000  # posts, for each that the subject has so far
 _BY_TERMS_IN_LANGUAGE, _BY_BEST_TERM, _USUAL_USE = 0.8, 1.5, 0.4
 _MOST_OF_RIVAL, _LEAST_USE = 0.4, 0.3
