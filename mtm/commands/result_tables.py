@@ -15,7 +15,6 @@ from mtm.history.register import Subject, with_labels
 from mtm.kernels.sparse_counts import Sums
 from mtm.lexicon.translations import entries_of
 from mtm.models.chain import Chain
-from mtm.models.files import read_model
 from mtm.models.fitted import Model
 from mtm.read.user_tables.labels import Labels
 from mtm.runs.folder import MODEL
@@ -35,6 +34,7 @@ ENOUGH_COVERAGE = 0.7  # of a language's tokens; with less, one-topic posts tend
 class Fitted(NamedTuple):
     chain: Chain
     folder: Location  # of `model/`, and of the tables that follow from it
+    model: Model  # as it was read back from there
     checksums: dict[str, str]
     bridges: Sums
     past: Recalled
@@ -49,7 +49,7 @@ class Scored(NamedTuple):
 
 
 def score_and_summarise(job: Job, corpus: Corpus, of_corpus: dict[str, Any], fitted: Fitted, labels: Labels) -> Scored:
-    config, model, chain = job.config, read_model(fitted.folder / MODEL), fitted.chain
+    config, model, chain = job.config, fitted.model, fitted.chain
     periods = Periods.choose(corpus.posts.hours, config.trends.period)
     aggregator = Aggregator.plan(model, periods, corpus.posts.sizes, config.tables, config.alignment.presence)
     extras = config.tables.tokens, config.documents.unit == "conversation"

@@ -3,14 +3,12 @@
 from mtm.commands.corpus import Corpus
 from mtm.commands.job import Job
 from mtm.commands.keys import matching_of
+from mtm.commands.result_tables import Fitted
 from mtm.corpus.periods import Periods
-from mtm.history.register import STORY, Register, Subject
+from mtm.history.register import STORY, Subject
 from mtm.history.stories import with_story_keys
 from mtm.logs import log
-from mtm.models.files import read_model
 from mtm.query.stories import with_topics
-from mtm.runs.folder import MODEL
-from mtm.storage import Location
 from mtm.storage.tables import write_part
 from mtm.stories.describing import Describing
 from mtm.stories.finding import FoundStories, find_stories
@@ -27,10 +25,9 @@ def stories_of(job: Job, corpus: Corpus) -> FoundStories:
     return found
 
 
-def write_stories(job: Job, corpus: Corpus, found: FoundStories, folder: Location, past: Register) -> list[Subject]:
-    """`folder` has the model and `doc_topics/`. Returns the register's stories after tonight."""
-    config = job.config
-    vocabulary = read_model(folder / MODEL).vocabulary if config.translations.unseen else corpus.vocabulary
+def write_stories(job: Job, corpus: Corpus, found: FoundStories, fitted: Fitted) -> list[Subject]:
+    """Returns the register's stories after tonight."""
+    config, folder, past, vocabulary = job.config, fitted.folder, fitted.past.register, fitted.model.vocabulary
     periods = Periods.choose(corpus.posts.hours, config.trends.period)
     shown = config.tables.typical_posts, EXCERPT_CHARS * config.tables.text, config.label_language
     tables = Describing(corpus.posts, vocabulary.languages, periods, *shown).tables(job.engine, found, vocabulary)

@@ -22,7 +22,7 @@ from mtm.kernels.ahead import compiling_ahead
 from mtm.kernels.sparse_counts import Sums
 from mtm.logs import log
 from mtm.models.chain import Chain
-from mtm.models.files import write_model
+from mtm.models.files import read_model, write_model
 from mtm.models.schedule import FitSettings
 from mtm.models.topic_count import trial_topics
 from mtm.progress import sweep_meter
@@ -73,8 +73,8 @@ def _train(job: Job, records: Records, dictionaries: Dictionaries, labels: Label
     found = stories_of(job, corpus)
     fitted = _fit(job, corpus, found.stories, recall(job, corpus, labels))
     scored = job.once("score", lambda: score_and_summarise(job, corpus, facts, fitted, labels))
-    stories = job.once("story_tables", lambda: write_stories(job, corpus, found, fitted.folder, fitted.past.register))
-    run = Run(fitted.folder, train_manifest(job, corpus, facts, fitted, scored))
+    stories = job.once("story_tables", lambda: write_stories(job, corpus, found, fitted))
+    run = Run(fitted.folder, train_manifest(job, corpus, facts, fitted, scored), at_hand=fitted.model)
     job.once("history", lambda: _remember(job, corpus, run, fitted.past, scored.subjects + stories))
     if fitted.past.edits:
         run = _carry_edits(job, run, fitted.keyed, fitted.past.edits)
@@ -106,7 +106,8 @@ def _fit(job: Job, corpus: Corpus, stories: Stories, past: Recalled) -> Fitted:
 
     bridges, checksums, keyed = job.once("model", finish)
     chain.drop_files()
-    return Fitted(chain, folder_of(keyed), checksums, bridges, past, keyed, memory)
+    folder = folder_of(keyed)
+    return Fitted(chain, folder, read_model(folder / MODEL), checksums, bridges, past, keyed, memory)
 
 
 def _topics_to_fit(job: Job, fitting: Fitting, past: Recalled) -> int:
@@ -146,7 +147,7 @@ def _remember(job: Job, corpus: Corpus, fitted: Run, past: Recalled, subjects: l
 def _carry_edits(job: Job, fitted: Run, keyed: Keyed, edits: Edits) -> Run:
     """Merge and drop those of the edited subjects that are here tonight. Returns the staged run."""
     staged, topics = job.output.staged, fitted.topics()
-    fitted = Run(fitted.folder, fitted.manifest | record_edits(fitted, len(topics), edits, staged))
+    fitted = replace(fitted, manifest=fitted.manifest | record_edits(fitted, len(topics), edits, staged))
     if not keyed.hides_topics:
         return fitted
     plan = Plan(keyed.groups, [topics[own[0]]["label"] for own in keyed.groups], len(topics))

@@ -21,7 +21,7 @@ _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(_INT, WIDTH)
 _ZEROS = ir.Constant(_FLOATS, [0.0] * WIDTH)
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _FRACTION_BITS, _EXPONENT_BIAS = 23, 127  # of a float32
 
 
@@ -32,8 +32,8 @@ def padded(columns: int) -> int:
 def aligned_zeros(*shape: int) -> np.ndarray:
     """A float32 array that starts on a cache line, so that no vector straddles two."""
     size = int(np.prod(shape))
-    spare = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    start = -spare.ctypes.data % _CACHE_LINE // 4
+    spare = np.zeros(size + CACHE_LINE // 4, np.float32)
+    start = -spare.ctypes.data % CACHE_LINE // 4
     return spare[start : start + size].reshape(shape)
 
 

@@ -21,7 +21,9 @@ from mtm.engine.base import Engine
 from mtm.engine.partitions import hash_rows
 from mtm.engine.strings import as_list
 from mtm.kernels.compile import tight_kernel
+from mtm.kernels.draw import at
 from mtm.kernels.sparse import owners
+from mtm.kernels.vector import CACHE_LINE, prefetch
 from mtm.lexicon.encoder.exact import NORM
 from mtm.lexicon.translations import Translations, row_mover
 from mtm.storage.location import Location
@@ -48,6 +50,7 @@ _CONTENT_SHARE = 0.35  # of running text, that is words such as a vocabulary hol
 _OWN_SHARE = 0.05  # of everyday words, that come from the corpus's own frequencies
 _SAMPLE = pa.schema([("key", pa.int64()), ("words", pa.list_(pa.int32())), ("marks", pa.list_(pa.int8()))])
 _MOST_SAMPLES_AT_ONCE = 16
+_PREFETCH_AHEAD = 12
 
 
 class EncodedWords(NamedTuple):
@@ -281,11 +284,14 @@ def _post_vectors(
 ) -> None:
     for post in range(len(lengths)):
         total[:], squared = 0, 0
-        for row in rows[offsets[post] : offsets[post + 1]]:
+        for token in range(offsets[post], offsets[post + 1]):
+            row, ahead = np.uint64(at(rows, token)), at(rows, min(token + _PREFETCH_AHEAD, len(rows) - 1))
+            for feature in range(0, len(total), CACHE_LINE):
+                prefetch(vectors, ahead * len(total) + feature)
             for feature in range(len(total)):
                 total[feature] += vectors[row, feature]
-        for value in total:
-            squared += np.int64(value) * value
+        for feature in range(len(total)):
+            squared += np.int64(total[feature]) * total[feature]
         lengths[post] = max(np.sqrt(squared + unknown[post]), 1)
         scale = np.float32(NORM / lengths[post])
         for feature in range(len(total)):

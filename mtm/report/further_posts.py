@@ -65,7 +65,7 @@ def _ranked(posts: pa.Table, typical: pa.Table) -> tuple[pa.Table, np.ndarray]:
     posts = posts.filter(pc.invert(pc.is_in(posts["excerpt"], typical["excerpt"].combine_chunks())))
     keys, firsts = np.unique(hash_rows(*(posts[name].combine_chunks() for name in ("excerpt", "lang"))), True)
     posts = posts.take(firsts)
-    language = np.unique(posts["lang"].to_numpy(), return_inverse=True)[1]
+    language = pc.rank(posts["lang"], tiebreaker="dense").to_numpy().astype(np.int64)
     cell, confidence = posts["top_topic"].to_numpy() * 1024 + language, posts["confidence"].to_numpy()
     order = np.lexsort((keys, confidence, cell))
     cell, keys, place = cell[order], keys[order], _places(cell[order])

@@ -46,6 +46,7 @@ class Run:
     folder: Location
     manifest: dict[str, Any]
     opened: bytes | None = field(default=None, repr=False)  # its `run.json`, if another job may replace the run
+    at_hand: Model | None = field(default=None, repr=False, compare=False)  # its model, if the caller has read it
     _held: dict[str, pa.Table] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
@@ -153,7 +154,7 @@ class Run:
 
     @cached_property
     def model(self) -> Model:
-        return parse_model(self.model_files().__getitem__)
+        return self.at_hand or parse_model(self.model_files().__getitem__)
 
     def model_files(self) -> dict[str, bytes]:
         """As they were when the run was opened."""

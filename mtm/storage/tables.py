@@ -20,12 +20,10 @@ def part_writer(folder: Location, table: str, part: int | str, schema: pa.Schema
 
 @contextmanager
 def file_writer(location: Location, schema: pa.Schema) -> Iterator[Any]:
-    # A list of shares has few values twice, and trying a dictionary on it takes most of the time.
-    encoded: Any = [name for name in schema.names if name != "theta"] if "theta" in schema.names else True
-    with (
-        location.create() as file,
-        pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=encoded, write_page_checksum=True) as writer,
-    ):
+    # A dictionary of theta's shares, or their least and greatest, would take most of the time and help no reader.
+    others: Any = [name for name in schema.names if name != "theta"] if "theta" in schema.names else True
+    options = {"use_dictionary": others, "write_statistics": others, "write_page_checksum": True}
+    with location.create() as file, pq.ParquetWriter(file, schema, compression="zstd", **options) as writer:
         yield writer
 
 

@@ -79,7 +79,9 @@ class Aggregator:
         sums["cell_authors"] = count_authors(cells, posts["author"].take(rows))
 
         topic, mixed = topic[rows], np.asarray(analysis["mixed"])[rows]
-        is_top = (self.lists[spoken, topic[post]] == word[:, None]).any(axis=1)
+        is_top = np.isin(word, self.lists, kind="table")  # most words are in no list
+        listed = np.flatnonzero(is_top)
+        is_top[listed] = (self.lists[spoken[listed], topic[post[listed]]] == word[listed, None]).any(axis=1)
         top_words, foreign_words = np.bincount(post, is_top, len(rows)), by_language.sum(1) - by_language.max(1)
         columns = {name: posts[name].take(rows) for name in ("id", "text")} | {
             "row": rows,

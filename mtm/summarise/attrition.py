@@ -1,11 +1,12 @@
 """What became of every post and word on the way to the sampler. Each counts under the first step that removed it."""
 
+from itertools import accumulate
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtm.corpus.vocabulary import list_offsets
-from mtm.kernels.sparse import owners
 from mtm.kernels.sparse_counts import SparseCounts, Sums
 from mtm.models.fitted import Model
 from mtm.models.protocol import Scores
@@ -24,11 +25,12 @@ def count_fates(
 ) -> Sums:
     """`fitted` marks the posts that are no copies, near-copies or `outsize`."""
     words, encoded = analysis["words"].flatten(), scores.encoded
-    post = owners(list_offsets(analysis["words"]))
+    offsets = list_offsets(analysis["words"])
+    lengths = np.diff(offsets)
     is_known, is_second = np.zeros((2, len(words)), bool)
-    is_known[encoded.positions[model.vocabulary.counts[encoded.words] > 0]] = True
+    is_known[known := encoded.positions[model.vocabulary.counts[encoded.words] > 0]] = True
     is_second[encoded.phrases.seconds] = True
-    has_words = np.bincount(post[is_known], minlength=len(posts)) > 0
+    has_words = np.diff(np.searchsorted(known, offsets)) > 0
     is_outside = pc.and_(
         analysis["lang"].is_valid(), pc.invert(pc.is_in(analysis["lang"], pa.array(model.analyzer.profile.languages)))
     )
@@ -40,7 +42,7 @@ def count_fates(
         "near_copies": ~fitted,
         "no_words": ~has_words,
     }
-    of_words = {name: removed[post] for name, removed in of_posts.items()} | {
+    of_words = {name: np.repeat(of_posts[name], lengths) for name in WORD_FATES if name in of_posts} | {
         "joined": is_second,
         "stop_words": ~np.asarray(words.field("modelled")) & ~is_second,
         "rare": ~is_known,
@@ -49,8 +51,8 @@ def count_fates(
 
 
 def _first(removed: dict[str, np.ndarray], fates: tuple[str, ...]) -> SparseCounts:
-    fate = np.select([removed[name] for name in fates[:-1]], range(len(fates) - 1), len(fates) - 1)
-    return SparseCounts.of(np.bincount(fate))
+    gone = [0, *map(np.count_nonzero, accumulate((removed[name] for name in fates[:-1]), np.logical_or))]
+    return SparseCounts.of(np.diff([*gone, len(removed[fates[0]])]))
 
 
 def fates_of(sums: Sums) -> dict[str, dict[str, int]]:

@@ -57,7 +57,7 @@ class Layer(NamedTuple):
         by_head = self.query_key_value(tokens).reshape(3, self.heads, len(tokens) // self.heads, length, -1)
         mixed = _attend(*by_head).reshape(tokens.shape)
         tokens = self.attention_norm(self.attention_output(mixed), tokens)
-        _gelu((wide := self.intermediate(tokens)).ravel(), _normal_cdf())
+        _gelu(wide := self.intermediate(tokens), _normal_cdf(), np.empty(wide.shape[1], np.uint32))
         return self.output_norm(self.output(wide), tokens)
 
 
@@ -117,12 +117,16 @@ def _mix(weights: np.ndarray, values: np.ndarray, mixed: np.ndarray) -> None:
 
 
 @tight_kernel
-def _gelu(inputs: np.ndarray, normal_cdf: np.ndarray) -> None:
+def _gelu(inputs: np.ndarray, normal_cdf: np.ndarray, steps: np.ndarray) -> None:
+    """`steps` has room for a row. They have a loop of their own, since LLVM makes no vectors of one with a table."""
     last = np.float32(2 * _GELU_REACH * _GELU_STEPS)
-    for cell in range(len(inputs)):
-        step = inputs[cell] * np.float32(_GELU_STEPS) + np.float32(_GELU_REACH * _GELU_STEPS + 0.5)
-        step = step if step > 0 else np.float32(0)
-        inputs[cell] *= normal_cdf[np.uint32(step if step < last else last)]
+    for feature in range(len(inputs)):
+        for token in range(len(steps)):
+            step = inputs[feature, token] * np.float32(_GELU_STEPS) + np.float32(_GELU_REACH * _GELU_STEPS + 0.5)
+            step = step if step > 0 else np.float32(0)
+            steps[token] = np.int32(step if step < last else last)
+        for token in range(len(steps)):
+            inputs[feature, token] *= normal_cdf[steps[token]]
 
 
 @cache

@@ -51,10 +51,8 @@ class Linear(NamedTuple):
             return outputs
         if self.weights.shape[1] != (features + 1) // 2:
             raise ValueError(f"a layer does not take the {features} features that it is given")
-        pairs = np.empty((self.weights.shape[1], count), np.int32)
-        _round_pairs(tokens, scales, pairs)
-        tiles = aligned_zeros(count // TILE_COLUMNS, len(pairs), TILE_COLUMNS).view(np.int32)
-        tiles[:] = pairs.reshape(len(pairs), -1, TILE_COLUMNS).transpose(1, 0, 2)
+        tiles = aligned_zeros(count // TILE_COLUMNS, self.weights.shape[1], TILE_COLUMNS).view(np.int32)
+        _round_pairs(tokens, scales, np.empty(count, np.int32), tiles)
         outputs = np.empty((len(self.bias), count), np.float32)
         _multiply(self, tiles, scales, np.empty((_TILE_ROWS, count), np.int32), outputs)
         return outputs
@@ -77,13 +75,17 @@ def _find_scales(tokens: np.ndarray, scales: np.ndarray) -> None:
 
 
 @tight_kernel
-def _round_pairs(tokens: np.ndarray, scales: np.ndarray, pairs: np.ndarray) -> None:
-    for pair in range(len(pairs)):
+def _round_pairs(tokens: np.ndarray, scales: np.ndarray, pairs: np.ndarray, tiles: np.ndarray) -> None:
+    """`pairs` has room for a row of the tokens."""
+    for pair in range(tiles.shape[1]):
         second = 2 * pair + (2 * pair + 1 < len(tokens))  # an odd one out has the weight 0
         for token in range(len(scales)):
             low = np.int32(np.rint(tokens[2 * pair, token] / scales[token]))
             high = np.int32(np.rint(tokens[second, token] / scales[token]))
-            pairs[pair, token] = low & 0xFFFF | high << 16
+            pairs[token] = low & 0xFFFF | high << 16
+        for tile in range(len(tiles)):
+            for column in range(TILE_COLUMNS):
+                tiles[tile, pair, column] = pairs[np.uint64(tile * TILE_COLUMNS + column)]
 
 
 @tight_kernel

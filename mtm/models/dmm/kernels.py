@@ -18,6 +18,7 @@ from mtm.kernels.vector import (
     lane_of,
     load,
     mantissa,
+    prefetch,
     splat,
     splat_greatest,
     store,
@@ -26,7 +27,7 @@ from mtm.models.tokens import Mixing
 
 # Four tokens' factors are multiplied before their exponents are set aside, and a float32 ends at 2**128.
 GREATEST_ODDS = 2.0**30
-_PREFETCH_AHEAD = 8
+_PREFETCH_AHEAD = 16
 
 
 class Posts(NamedTuple):
@@ -71,6 +72,8 @@ def _token(posts: Posts, tables: TopicTables, token: int, end: int, odds: np.flo
     last, width = len(posts.words) - 1, tables.counts.shape[1]
     ahead = min(token + _PREFETCH_AHEAD, last)
     prefetch_row(tables.counts, at(posts.words, ahead))
+    for of_words in (tables.beta, tables.rarity, tables.everyday):
+        prefetch(of_words, at(posts.words, ahead))
     prefetch_row(tables.affinities, at(posts.rows, ahead))
     word, row = at(posts.words, min(token, last)), at(posts.rows, min(token, last)) * (token < end)
     own = splat(at(tables.rarity, word) * odds * np.float32(token < end))

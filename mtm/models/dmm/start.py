@@ -24,6 +24,7 @@ from mtm.models.protocol import Counts
 WARM_SWEEPS = 20
 _STARTS_PER_TOPIC, _FEWEST_PER_TOPIC, _MOST_EXTRA, _POSTS_PER_START = 8, 2, 400, 10
 _K_MEANS_STEPS, _MERGING_STEPS = 5, 4
+_POSTS_IN_CACHE = 500
 _LAST_SHARE = 0.3  # of the sweeps, for after the last merge
 _NONE_SHARE = 0.35  # lower than in the model, so that no subject is lost before it has a topic
 _POOLED_POSTS = 30  # of all languages, that are added to each one's to measure its tightness
@@ -102,9 +103,8 @@ class _Start:
         earlier = earlier[earlier.any(axis=1)][: (topics - held) // 2]
         centres[held : held + len(earlier)] = earlier
         for _ in range(_K_MEANS_STEPS):
-            nearest = [
-                (some @ centres[held:].T).argmax(axis=1) for some in np.array_split(self._directions, 1 + topics // 50)
-            ]
+            pieces = np.array_split(self._directions, 1 + self.posts.documents // (4 * _POSTS_IN_CACHE))
+            nearest = [(some @ centres[held:].T).argmax(axis=1) for some in pieces]
             self._assignments.topics[:] = np.where(self._seeded < 0, held + np.concatenate(nearest), self._seeded)
             centres = directions_of(self._sums())
 
@@ -141,9 +141,9 @@ class _Start:
         """
         placed = np.flatnonzero(self._assignments.topics < self._topics)
         topic, pulls = self._assignments.topics[placed], np.zeros(self.posts.documents, np.float32)
-        cosines = (
-            np.einsum("pf,pf->p", self._directions[placed], directions_of(sums)[topic]).astype(np.float64) / NORM**2
-        )
+        centres, pieces = directions_of(sums), np.array_split(placed, 1 + len(placed) // _POSTS_IN_CACHE)
+        products = [np.vecdot(self._directions[some], centres[self._assignments.topics[some]]) for some in pieces]
+        cosines = np.concatenate(products).astype(np.float64) / NORM**2
         lengths = np.sqrt((sums.astype(np.float64) ** 2).sum(axis=1))[topic] / NORM
         without = (cosines * lengths - 1) / np.sqrt((lengths**2 - 2 * cosines * lengths + 1).clip(0.01))
         pulls[placed] = cosines - (without := without.clip(-1, 1))
@@ -182,6 +182,8 @@ class _Start:
         return Clusters(tokens @ mover.T, names, is_used, self._sums(), posts, earlier)
 
     def _earlier_directions(self) -> np.ndarray:
+        if not self._anchors.earlier.shape[1]:
+            return np.zeros((0, self._directions.shape[1]), np.float32)
         return directions_of(csr_array(self._anchors.earlier.T.astype(np.float64)) @ self._warm.meanings.dense())
 
     def _beside_earlier(self, tokens: csr_array) -> tuple[np.ndarray, np.ndarray]:

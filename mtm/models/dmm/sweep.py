@@ -65,7 +65,7 @@ class PostModel(NamedTuple):
         """Some of these posts at a time, with their `directions`."""
         for first in range(0, len(posts), _POSTS_AT_ONCE):
             offsets, tokens = gather(shard.offsets, some := posts[first : first + _POSTS_AT_ONCE])
-            rows = self.meanings.rows[shard.words[tokens]]
+            rows = self.meanings.rows.take(shard.words.take(tokens))
             directions, lengths = post_vectors(offsets, rows, self.meanings.vectors, np.zeros(len(some)))
             yield some, directions, lengths
 
@@ -100,7 +100,7 @@ class PostAssignments(NamedTuple):
         return words
 
     def posts(self, shard: Shard, model: PostModel) -> Posts:
-        rows, no_pull = model.meanings.rows[shard.words], np.zeros(shard.documents, np.float32)
+        rows, no_pull = model.meanings.rows.take(shard.words), np.zeros(shard.documents, np.float32)
         return Posts(
             shard.offsets, self.words(shard), rows, shard.language, self.lengths, self.topics, self.topical, no_pull
         )
@@ -112,7 +112,8 @@ class PostAssignments(NamedTuple):
 
     def counts(self, shard: Shard, topics: int) -> Counts:
         """Of words and posts."""
-        words, assigned = self.words(shard)[self.topical], np.repeat(self.topics, np.diff(shard.offsets))[self.topical]
+        topical = np.flatnonzero(self.topical)  # a mask with no pattern is slow
+        words, assigned = self.words(shard).take(topical), np.repeat(self.topics, np.diff(shard.offsets)).take(topical)
         rows = int(words.max(initial=0)) + 1
         cells = count_cells(Tokens(shard.offsets, words, assigned, words[:0]), rows, rows, topics)
         posts = np.bincount(shard.language.astype(np.int64) * (topics + 1) + self.topics)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from mtm.kernels.sparse import offsets_of, owners
+from mtm.kernels.sparse import first_uses, gather, offsets_of, owners
 from mtm.kernels.sparse_counts import SparseCounts, Sums
 from mtm.lexicon.encoder.exact import NORM
 from mtm.lexicon.meanings import directions_of, post_vectors, sum_by
@@ -44,9 +44,11 @@ def count_cells(scores: Scores, language: np.ndarray, fitted: np.ndarray, model:
     """What `Cells.of` reads. A mixture is in the cell of every topic that has more than `presence` of it."""
     (subjects, affinities), topics, encoded = _subjects(model), model.topics, scores.encoded
     top, cells = scores.theta.argmax(axis=1), len(model.vocabulary.languages) * topics
-    is_on = (scores.theta > presence) & (model.scorer.one_topic is None)
-    is_on[np.arange(len(top)), top] = True
-    post, topic = (is_on & (fitted & scores.placed)[:, None]).nonzero()
+    post = np.flatnonzero(fitted & scores.placed)
+    topic = top[post]
+    if model.scorer.one_topic is None:
+        place, topic = ((scores.theta[post] > presence) | (np.arange(topics) == topic[:, None])).nonzero()
+        post = post[place]
     cell, owner = language[post].astype(np.int64) * topics + topic, owners(encoded.offsets)
 
     pulls, starts = affinities[scores.words, top[owner]], encoded.offsets[:-1][scores.tokens > 0]
@@ -54,15 +56,14 @@ def count_cells(scores: Scores, language: np.ndarray, fitted: np.ndarray, model:
     others = np.delete(scores.words, strongest[np.diff(owner[strongest], prepend=-1) > 0])
     rests = post_vectors(offsets_of((scores.tokens - 1).clip(0)), others, model.meanings, np.zeros(len(top)))[0]
 
-    has_word = csr_array((np.ones(len(owner), bool), (owner, scores.words)), (len(top), len(model.vocabulary)))
-    words = csr_array((np.ones(len(post), np.int64), (cell, post)), (cells, len(top))) @ has_word.astype(np.int64)
-    words.sort_indices()
+    offsets, tokens = gather(encoded.offsets, post)
+    pair, words = owners(offsets), scores.words.take(tokens)
     near, nearby = np.divmod(np.flatnonzero(scores.directions @ subjects.T >= _NEAR * NORM**2), topics)
     return {
         "cell_posts": SparseCounts.tally(cell),
         "cell_directions": SparseCounts.of(sum_by(cell, cells, scores.directions[post])),
         "cell_rests": SparseCounts.of(sum_by(cell, cells, rests[post])),
-        "cell_words": SparseCounts(owners(words.indptr).astype(np.int64) * words.shape[1] + words.indices, words.data),
+        "cell_words": SparseCounts.tally((cell[pair] * len(model.vocabulary) + words)[first_uses(pair, words)]),
         "near_posts": SparseCounts.tally(language[near].astype(np.int64) * topics + nearby),
     }
 
