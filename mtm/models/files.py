@@ -27,6 +27,8 @@ from mtm.stories.matching import Stories
 from mtm.text.analyzer import Analyzer
 from mtm.text.profile import LanguageProfile
 
+_CELLS_AT_ONCE = 2**17
+
 
 def write_model(model: Model, folder: Location) -> dict[str, str]:
     """Returns each file's SHA-256."""
@@ -123,19 +125,15 @@ def read_model(folder: Location) -> Model:
 
 def parse_model(content_of: Callable[[str], bytes]) -> Model:
     settings = json.loads(content_of("settings.json"))
-    words, pairs = (_table(content_of(name)) for name in ("words.parquet", "translations.parquet"))
+    pairs = _table(content_of("translations.parquet"))
     hyper = Hyperparameters(**{name: np.array(values, np.float32) for name, values in settings["priors"].items()})
-    counts, unpadded = (
-        words[name].combine_chunks().flatten().to_numpy().reshape(-1, hyper.columns) for name in ("topic_counts", "phi")
-    )
-    phi = aligned_zeros(len(words), padded(hyper.columns))
-    phi[:, : hyper.columns] = unpadded
+    words, counts, phi = _words(content_of("words.parquet"), hyper.columns)
     profile = LanguageProfile.from_json(content_of("languages.json").decode())
     meanings = _table(content_of("meanings.parquet"))
     vectors = np.frombuffer(meanings["vector"].combine_chunks().buffers()[2], np.int8)
     fitted = Model(
         analyzer=Analyzer(TextSettings(**settings["text"]), LanguageSettings(**settings["language"]), profile),
-        vocabulary=Vocabulary(tuple(settings["languages"]), words.select(WORD_COUNTS.names)),
+        vocabulary=Vocabulary(tuple(settings["languages"]), words),
         counts=counts,
         phi=phi,
         hyper=hyper,
@@ -153,6 +151,19 @@ def parse_model(content_of: Callable[[str], bytes]) -> Model:
     )
     fitted = with_splits(fitted, [_split(split, content_of) for split in settings.get("splits", ())])
     return replace(with_steps(fitted, _steps(settings)), keys=tuple(settings["keys"]))
+
+
+def _words(content: bytes, columns: int) -> tuple[pa.Table, np.ndarray, np.ndarray]:
+    """WORD_COUNTS, the counts and phi. Unpacked all at once, the last two would take three times their memory."""
+    file, first = pq.ParquetFile(pa.BufferReader(content)), 0
+    words = file.read(WORD_COUNTS.names, use_threads=False)
+    matrices = {"topic_counts": np.empty((len(words), columns), np.float32)}
+    matrices["phi"] = aligned_zeros(len(words), padded(columns))
+    for rows in file.iter_batches(max(_CELLS_AT_ONCE // columns, 1), columns=list(matrices), use_threads=False):
+        for name, matrix in matrices.items():
+            matrix[first : first + len(rows), :columns] = rows[name].flatten().to_numpy().reshape(len(rows), columns)
+        first += len(rows)
+    return words, matrices["topic_counts"], matrices["phi"]
 
 
 def parquet_bytes(table: pa.Table) -> bytes:

@@ -6,6 +6,8 @@ import posixpath
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import pyarrow as pa
+
 from mtm.errors import UserError
 from mtm.logs import log
 from mtm.progress import Progress
@@ -39,6 +41,7 @@ class Checkpoints:
             result = compute()
         with progress.timed("checkpoints"):
             self.save(stage, (result, progress.seconds[stage]))
+        pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds on to
         return result
 
     def save(self, name: str, value: Any) -> None:

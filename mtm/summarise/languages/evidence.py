@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 
 from mtm.kernels.sparse import first_uses, gather, offsets_of, owners
 from mtm.kernels.sparse_counts import SparseCounts, Sums
@@ -13,6 +13,7 @@ from mtm.models.fitted import Model
 from mtm.models.protocol import Scores
 
 _NEAR = 0.25  # the cosine from which a post may be on a topic's subject; chance gives about 0.07
+_WORDS_AT_ONCE = 2048
 
 
 class Cells(NamedTuple):
@@ -71,8 +72,11 @@ def count_cells(scores: Scores, language: np.ndarray, fitted: np.ndarray, model:
 def _subjects(model: Model) -> tuple[np.ndarray, np.ndarray]:
     """Each topic's direction, and each word's product with it. Whole numbers keep both the same on any machine."""
     if "subjects" not in model.derived:
-        word, topic = (model.counts[:, : model.topics] > 0.5).nonzero()
-        cells = np.rint(model.counts[word, topic]).astype(np.float64), (topic, word)
-        subjects = directions_of(coo_array(cells, (model.topics, len(model.counts))).tocsc() @ model.meanings)
-        model.derived["subjects"] = subjects, model.meanings @ subjects.T
+        pieces = [slice(first, first + _WORDS_AT_ONCE) for first in range(0, len(model.counts), _WORDS_AT_ONCE)]
+        counts, affinities = model.counts[:, : model.topics], np.empty((len(model.counts), model.topics), np.float32)
+        sums = sum(np.rint(counts[some], dtype=np.float64).T @ model.meanings[some] for some in pieces)
+        subjects = directions_of(np.asarray(sums))
+        for some in pieces:
+            affinities[some] = model.meanings[some] @ subjects.T
+        model.derived["subjects"] = subjects, affinities
     return model.derived["subjects"]
