@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tabulate import tabulate
 
+from mtm.cache_folder import cache_folder
 from mtm.commands.train import train
 from mtm.config import resolve_config
 from mtm.runs.run import Run
@@ -42,6 +43,12 @@ def tweets() -> pa.Table:
     files = [DATA / "social" / name / f"{split}.parquet" for name in names for split in ("train", "test")]
     wanted = [("lang", "in", ["en", "es"])]
     return pa.concat_tables(pq.read_table(file, columns=["lang", "text"], filters=wanted) for file in files)
+
+
+def forget_word_vectors() -> None:
+    """So that the next run encodes its words, as a machine's first does."""
+    for file in cache_folder().glob("arrays/word-vectors-*"):
+        file.unlink()
 
 
 @contextmanager
