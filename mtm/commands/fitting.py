@@ -46,6 +46,7 @@ class Fitting(NamedTuple):
         links = model.mixtures.size * min(config.links.max_per_document, model.mixtures.size) * config.links.soft
         has_posts = model.mixtures.size < shards.size
         needed = Memory.needed(words, topics, shards.tokens // shards.count, links // shards.count, has_posts)
+        needed = needed.with_counts(words * topics, shards.tokens)
         needed = needed.with_meanings(len(lexicon.meanings.vectors), shards.size)
         settings = FitSettings.of(config, topics)
         warm_start = model.warm_start_bytes(len(vocabulary), settings)

@@ -12,6 +12,7 @@ from mtm.logs import log
 _DRIVER, _TASK = 400 * 2**20, 600 * 2**20  # libraries, compiled kernels and the languages' word lists
 _DRIVER_CELL, _TASK_CELL = 48, 22  # per word and topic, at the peak: writing the model, and reading it
 _POST_CELL = 8  # more, to score posts that have one topic: their words' lifts and leanings
+_FILLED_CELL, _TOKENS_PER_FILLED_CELL = 16, 10  # the latter suits the peaks of runs on 24 and 242 million tokens
 _TOKEN, _LINK = 40, 50
 _WORD = 1000  # its meaning, and that as floats
 _LEARNED_WORD, _LEARNED_POST, _MOST_LEARNED_POSTS = 9500, 3100, 100_000  # while the driver learns meanings
@@ -36,6 +37,10 @@ class Memory(NamedTuple):
         for_words = (_TASK_CELL + _POST_CELL * has_posts) * cells + _WORD * words
         task = _TASK + for_words + _TOKEN * shard_tokens + _LINK * shard_links
         return cls(_DRIVER + _DRIVER_CELL * cells + _WORD * words, task, for_words)
+
+    def with_counts(self, cells: int, tokens: int) -> "Memory":
+        """The driver also holds sparse counts. They fill more of the words' and topics' cells as a corpus grows."""
+        return self._replace(driver=self.driver + _FILLED_CELL * min(cells, tokens // _TOKENS_PER_FILLED_CELL))
 
     def with_meanings(self, words: int, posts: int) -> "Memory":
         """If learning the vectors of so many words takes the driver more than writing the model."""

@@ -47,6 +47,17 @@ def test_a_job_that_cannot_fit_is_refused_before_the_link_search(tmp_path, monke
     assert "Python would need" in refusal("train", *flags, "--output", tmp_path / "run")
 
 
+@pytest.mark.parametrize("words, tokens, measured", [(178_000, 24_200_000, 1344), (221_000, 242_100_000, 1888)])
+def test_the_drivers_estimate_is_a_little_over_the_peaks_of_the_scale_benchmark(words, tokens, measured):
+    needed = memory.Memory.needed(words, 100, 0, 0, has_posts=True).with_counts(words * 100, tokens)
+    assert measured < needed.driver / 2**20 < 1.15 * measured
+
+
+def test_the_drivers_estimate_stops_growing_with_the_posts():
+    few, many, more = (memory.Memory.needed(0, 1, 0, 0).with_counts(10**7, 10**power).driver for power in (7, 9, 11))
+    assert few < many == more
+
+
 def test_the_estimate_for_learning_meanings_is_near_what_it_takes():
     words, posts, random = 12_000, 4000, np.random.default_rng(0)
     sample = np.arange(posts + 1) * 6, random.integers(words, size=6 * posts), np.zeros(words, np.uint8)
