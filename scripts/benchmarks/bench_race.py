@@ -9,7 +9,8 @@ under 0.01, and its time is that of the run before. mtm gets no dictionary, sinc
 defaults, and with no stories and fewer sweeps.
 
 In `encoder` the peer is BERTopic, which is in this Python or in that of --python. mtm has `--dictionary auto`, so both
-use the same encoder, and no word's vector is cached.
+use the same encoder, and no word's vector is cached. BERTopic needs more of the encoder's files than mtm downloads, so
+first load it once with sentence-transformers.
 
 The figures in the docs stop doubling once a run passes 150 seconds: --most-seconds 150.
 """

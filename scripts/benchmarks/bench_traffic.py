@@ -32,7 +32,7 @@ from tests.emulators import NO_METADATA_SERVICE, S3, Bucket  # noqa: E402
 from tests.proxy import Request  # noqa: E402
 
 MEASURED_SHARDS = 8
-WORD_TABLES = ("concepts", "merged", "word_prior")
+WORD_TABLES = ("fitted_words", "meanings", "first_topics", "word_prior")
 
 
 class Stop(Exception):
