@@ -154,7 +154,7 @@ def parse_model(content_of: Callable[[str], bytes]) -> Model:
 
 
 def _words(content: bytes, columns: int) -> tuple[pa.Table, np.ndarray, np.ndarray]:
-    """WORD_COUNTS, the counts and phi. Unpacked all at once, the last two would take three times their memory."""
+    """WORD_COUNTS, the counts and phi. Unpacked all at once, the last two would be copied several times."""
     file, first = pq.ParquetFile(pa.BufferReader(content)), 0
     words = file.read(WORD_COUNTS.names, use_threads=False)
     matrices = {"topic_counts": np.empty((len(words), columns), np.float32)}
