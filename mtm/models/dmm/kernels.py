@@ -71,9 +71,11 @@ def _token(posts: Posts, tables: TopicTables, token: int, end: int, odds: np.flo
     """Where its three rows start, its beta and its odds. A token past the post's end changes no weight."""
     last, width = len(posts.words) - 1, tables.counts.shape[1]
     ahead = min(token + _PREFETCH_AHEAD, last)
-    prefetch_row(tables.counts, at(posts.words, ahead))
-    for of_words in (tables.beta, tables.rarity, tables.everyday):
-        prefetch(of_words, at(posts.words, ahead))
+    coming = at(posts.words, ahead)
+    prefetch_row(tables.counts, coming)
+    prefetch(tables.beta, coming)
+    prefetch(tables.rarity, coming)
+    prefetch(tables.everyday, coming)
     prefetch_row(tables.affinities, at(posts.rows, ahead))
     word, row = at(posts.words, min(token, last)), at(posts.rows, min(token, last)) * (token < end)
     own = splat(at(tables.rarity, word) * odds * np.float32(token < end))
