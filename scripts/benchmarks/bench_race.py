@@ -12,7 +12,7 @@ In `encoder` the peer is BERTopic, which is in this Python or in that of --pytho
 use the same encoder, and no word's vector is cached. BERTopic needs more of the encoder's files than mtm downloads, so
 first load it once with sentence-transformers.
 
-The figures in the docs stop doubling once a run passes 150 seconds: --most-seconds 150.
+The figures in the docs are for --most-seconds 150 --peers tomotopy MALLET.
 """
 
 import argparse
