@@ -38,6 +38,9 @@ _CONTEXT_WEIGHT, _CONTEXT_PRIOR = 3, 3  # the latter in posts
 _LEARNING_STEPS, _LEARNED_WEIGHT = 2, 10  # for a small language with no bridge
 # Powers of the variances. Whitening the posts takes weight from what many subjects share, such as `earthquake`.
 _WORD_WHITENING, _POST_WHITENING, _RIDGE = 0.5, 0.33, 0.02
+# Too few words for their features can be whitened to right angles, which leaves none like another. So they get a larger
+# ridge. Few posts do not: that would make the topics of mere noise recur under every seed.
+_WORDS_PER_FEATURE = 2
 _WHITENED_POSTS = 20_000
 _MOST_LANGUAGE_MEAN = 0.35  # of a post's vector. A longer mean is the language's one subject
 _MAJOR_LANGUAGE = 0.25  # of the tokens
@@ -211,7 +214,7 @@ def _first_vectors(
         given, spoken = unit_rows(encoded.vectors.astype(np.float32)), language[encoded.words]
         for number in np.unique(spoken):  # much of a vector says only which language the word is in
             given[spoken == number] -= given[spoken == number].sum(axis=0) / (np.count_nonzero(spoken == number) + 1)
-        axes = _whitening(given, _WORD_WHITENING)
+        axes = _whitening(given, _WORD_WHITENING, max(_RIDGE, (_WORDS_PER_FEATURE * given.shape[1] / len(given)) ** 2))
         vectors[places], is_known[places] = unit_rows(given @ axes), True
     step = translations.table.matrix(len(language))[kept][:, kept]
     for _ in range(2):
@@ -240,13 +243,13 @@ def _language_mean(vectors: np.ndarray, has: csr_array, is_own: np.ndarray) -> t
     return mean * len(posts) / own.nnz, float(length)
 
 
-def _whitening(rows: np.ndarray, power: float) -> np.ndarray:
+def _whitening(rows: np.ndarray, power: float, ridge: float = _RIDGE) -> np.ndarray:
     """The principal axes as columns, the first one first, each divided by this power of its variance."""
     whole = np.rint(rows * np.float32(NORM)).astype(np.float64)  # so that the sums are exact
     covariance = whole.T @ whole
     with threadpool_limits(1):  # the last bits of the axes depend on the threads
         variances, axes = np.linalg.eigh(covariance)
-    axes *= np.where(axes.sum(axis=0) < 0, -1, 1) * (variances / (variances.mean() + 1) + _RIDGE) ** -power
+    axes *= np.where(axes.sum(axis=0) < 0, -1, 1) * (variances / (variances.mean() + 1) + ridge) ** -power
     return axes[:, ::-1]
 
 

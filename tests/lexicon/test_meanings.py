@@ -74,6 +74,17 @@ def test_only_a_bridge_joins_the_subjects_of_two_languages(seed, bridge, every, 
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_translations_stay_alike_among_fewer_words_than_features(seed):
+    random, first = np.random.default_rng(seed), np.arange(0, SIDE, 5)
+    meant = random.normal(size=(len(first), 384)) + random.normal(size=(SUBJECTS, 384))[first // OWN]
+    given = np.int8(15 * (np.r_[meant, meant] + random.normal(size=(2 * len(first), 384)) / 4))
+    encoded = EncodedWords(np.r_[first, first + SIDE], given, np.ones(2, bool))
+    vectors = unit_rows(vectors_of(drawn_posts(seed) // 5 * 5, encoded=encoded).astype(float))
+    cosines, is_pair = vectors[first] @ vectors[first + SIDE].T, np.eye(len(first), dtype=bool)
+    assert cosines[is_pair].min() > 0.5 > cosines[~is_pair].max()  # what a search asks of a translation
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_word_takes_its_meaning_from_its_posts(seed):
     vectors = unit_rows(vectors_of(drawn_posts(seed))[:SIDE].astype(float))
     nearest = (vectors @ vectors.T - 2 * np.eye(SIDE)).argmax(axis=1)

@@ -23,6 +23,7 @@ LEAST_SHARE = 0.25  # of either word's tokens
 LEAST_LESSER_SHARE, SURE_COSINE = 0.1, 0.45  # of the other's, unless the two are this alike
 NAME_COSINE = 0.55  # for a pair with one of a side's `names`
 _RIDGE = 0.05  # of the mean variance, added to each direction's
+_FEW_WORDS_RIDGE = 0.25  # for as many words as features. More would admit mostly wrong pairs
 _SINKHORN_STEPS = 20
 _BLOCK_WORDS = 256
 _MOST_CANDIDATES = 100  # a word, on average
@@ -49,7 +50,8 @@ def pair_words(first: Side, second: Side) -> np.ndarray:
     """The numbers of the words of each pair, in order."""
     with numpy_threads() as threads:
         centred = list(threads.map(_centred, (first.vectors, second.vectors)))
-        whitening = _whitening(sum(threads.map(lambda vectors: vectors.T @ vectors, centred)))
+        covariance = sum(threads.map(lambda vectors: vectors.T @ vectors, centred))
+        whitening = _whitening(covariance, len(first.counts) + len(second.counts))
         words = list(threads.map(partial(_prepared, whitening), centred, (first.occurrences, second.occurrences)))
         blocks = threads.map(partial(_candidates, words[0], words[1]), range(0, len(first.counts), _BLOCK_WORDS))
         rows, columns, cosines, context_cosines = map(np.concatenate, zip(*blocks, strict=True))
@@ -88,10 +90,10 @@ def _centred(vectors: np.ndarray) -> np.ndarray:
     return units
 
 
-def _whitening(covariance: Any) -> np.ndarray:
-    """The matrix after which every direction counts alike."""
-    identity = np.eye(len(covariance))
-    root = np.linalg.cholesky(covariance + (_RIDGE * np.diag(covariance).mean() + 1e-9) * identity)
+def _whitening(covariance: Any, words: int) -> np.ndarray:
+    """The matrix after which every direction counts alike. It stops short for a few words, lest it part them all."""
+    identity, ridge = np.eye(len(covariance)), max(_RIDGE, _FEW_WORDS_RIDGE * len(covariance) / words)
+    root = np.linalg.cholesky(covariance + (ridge * np.diag(covariance).mean() + 1e-9) * identity)
     return np.linalg.inv(root).T
 
 

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mtm import open_run
 from mtm.config import Config
 from mtm.lexicon.encoder.encoder import Encoder
 from mtm.lexicon.encoder.model_files import ModelFiles
+from tests.planted import planted_posts, write_posts
 from tests.running import manifest, rows, succeed
 
 pytestmark = pytest.mark.model
@@ -26,6 +28,14 @@ def test_its_vectors_are_those_of_sentence_transformers():
     }
     vectors = Encoder(ModelFiles.find(Config().translations.encoder)).encode(list(expected))
     np.testing.assert_allclose(vectors[:, :3], list(expected.values()), atol=0.01)
+
+
+def test_a_corpus_of_fifty_words_is_joined_and_searched_in_both_languages(tmp_path):
+    run = tmp_path / "run"
+    succeed("train", *write_posts(tmp_path, planted_posts()), "--dictionary", "auto", "--topics", 3, "--output", run)
+    assert all(topic["aligned"] for topic in rows(run, "topics"))
+    found = open_run(run).search_all("lluvias")["id"].to_pylist()
+    assert set(found) == {f"{lang}{number}" for lang in ("en", "es") for number in range(0, 60, 3)}
 
 
 def test_it_shares_the_demos_topics_and_its_file_gives_the_same_pairs(tmp_path):

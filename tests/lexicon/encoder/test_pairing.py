@@ -43,6 +43,13 @@ def test_translations_are_paired_and_unrelated_words_are_not(seed):
     assert pair_words(side(first), side(second + language)).tolist() == [[word, word] for word in range(200)]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_far_fewer_words_than_features_are_paired_too(seed):
+    first, second = meanings(seed)[:30], meanings(seed + 10)[:30]
+    second[:20] = first[:20] + 0.5 * second[:20]
+    assert pair_words(side(first), side(second)).tolist() == [[word, word] for word in range(20)]
+
+
 def test_a_common_word_gets_its_common_translation_though_misspellings_are_nearer():
     first, noise = meanings(0), meanings(1)
     second, counts = first + 0.8 * noise, np.r_[1000, np.ones(WORDS - 1, int)]
