@@ -6,6 +6,7 @@ import numpy as np
 
 from mtm.kernels.compile import inline
 from mtm.kernels.vector import (
+    CACHE_LINE,
     WIDTH,
     count_at_most,
     exponent,
@@ -22,7 +23,7 @@ from mtm.kernels.vector import (
     store,
 )
 
-_FLOATS_PER_CACHE_LINE = 16
+_FLOATS_PER_CACHE_LINE = CACHE_LINE // 4
 
 
 @inline
