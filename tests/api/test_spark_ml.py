@@ -91,7 +91,7 @@ def test_a_saved_pipeline_needs_no_run_folder(fitted, frame, tmp_path):
         loaded.stages[0].run.table("posts")
 
 
-@pytest.mark.parametrize("release", ["0.2.0", "0.4.0"])
+@pytest.mark.parametrize("release", ["0.2.0", "0.4.0", "0.5.0"])
 def test_a_pipeline_that_a_release_saved_still_scores(spark, release):
     released = RELEASED / f"{release}-pipeline"
     texts = ["rain and snow", "pollo con queso"]

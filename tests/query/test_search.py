@@ -112,7 +112,7 @@ def test_a_run_far_larger_than_the_sample_loses_no_small_subject(run, monkeypatc
 
 
 @pytest.mark.parametrize("released", RELEASED_RUNS, ids=lambda run: run.name)
-def test_a_run_that_saved_no_meanings_is_searched_in_both_languages(released):
+def test_a_released_run_is_searched_in_both_languages(released):
     hits = found(released, "--all", "lluvias")
     assert {post["lang"] for post in hits} == {"en", "es"} and any(post["match"] == "context" for post in hits)
     assert all(int(post["id"].lstrip("abcdefghijklmnopqrstuvwxyz")) % 3 == 0 for post in hits)

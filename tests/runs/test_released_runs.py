@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,8 @@ from mtm.runs.fingerprint import Fingerprint
 from mtm.runs.run import Run
 from mtm.runs.schemas import FORMAT_VERSION, TABLES
 from tests.planted import planted_posts, write_dictionary, write_posts
-from tests.running import RELEASED, RELEASED_RUNS, by_id, manifest, rows, snapshot, succeed, theta_bytes
+from tests.running import FORMAT_1_RUNS, RELEASED, RELEASED_RUNS, by_id, manifest, rows, snapshot, succeed, theta_bytes
+from tests.stories.stream import stream_flags
 
 
 @pytest.fixture(params=RELEASED_RUNS, ids=lambda folder: folder.name)
@@ -99,6 +101,29 @@ def test_it_serves_as_the_previous_run(folder, flags, tmp_path):
     assert names[0] == names[1]
 
 
+@pytest.mark.parametrize("night", sorted((RELEASED / "second-night").iterdir()), ids=lambda folder: folder.name)
+def test_a_second_night_keeps_its_stories_its_edits_and_its_past(night, tmp_path):
+    """Its release wrote it from `stream_posts(1000)`, in two nights, and then split one topic and dropped another."""
+    run, expected = mtm.open_run(night), by_id(night, "doc_topics")
+    posts = [post | {"lang": expected[post["id"]]["lang"]} for post in rows(night, "posts")]
+    scores = run.score(*([post[name] for post in posts] for name in ("text", "lang")))
+    for name in ("status", "topic_key", "story"):
+        assert scores[name].to_pylist() == [expected[post["id"]][name] for post in posts]
+    assert scores["story"].null_count < len(posts) and "dropped_topic" in scores["status"].to_pylist()
+
+    def week_later(post):
+        time = expected[post["id"]]["created_at"] + timedelta(days=7)
+        return {"id": f"next-{post['id']}", "text": post["text"], "lang": post["lang"], "created_at": time.isoformat()}
+
+    flags = stream_flags(tmp_path, map(week_later, posts))
+    succeed("train", *flags, "--previous", night, "--output", tmp_path / "run")
+    after = mtm.open_run(tmp_path / "run")
+    assert set(run.stories()["story_key"].to_pylist()) <= set(after.table("stories")["story_key"].to_pylist())
+    assert after.manifest["posts_by_status"]["dropped_topic"] > 0
+    past, kept = rows(night, "history"), rows(tmp_path / "run", "history")
+    assert {row["night"] for row in past} == {0, 1} and all(row in kept for row in past)
+
+
 def test_curating_it_gives_a_run_of_todays_format(folder, tmp_path):
     succeed("curate", "--run", folder, "--name", "1=Second", "--output", tmp_path / "run")
     assert manifest(tmp_path / "run")["format_version"] == FORMAT_VERSION
@@ -139,7 +164,8 @@ def test_a_newer_an_unreleased_or_a_damaged_run_is_named(tmp_path):
         Run.open(str(run))
 
 
-def test_it_keeps_the_markup_that_todays_runs_leave_out(folder, todays, tmp_path):
+@pytest.mark.parametrize("folder", FORMAT_1_RUNS, ids=lambda folder: folder.name)
+def test_format_1_keeps_the_markup_that_todays_runs_leave_out(folder, todays, tmp_path):
     posts = write_posts(tmp_path, [{"id": "1", "lang": "en", "text": ":rain: :snow:"}])
     for run, status in ((folder, "ok"), (todays, "empty")):
         succeed("infer", "--run", run, *posts, "--output", tmp_path / status)

@@ -12,7 +12,7 @@ import pytest
 import mtm as api
 from mtm.stories.tables import STORY_TABLES
 from tests.report.conftest import visit  # noqa: F401
-from tests.running import RELEASED_RUNS, by_id, refusal, relist, rows, succeed, write_jsonl
+from tests.running import FORMAT_1_RUNS, by_id, refusal, relist, rows, succeed, write_jsonl
 from tests.stories.stream import WORDS, stories_by_subject, stream_posts
 
 
@@ -88,8 +88,8 @@ def test_curating_keeps_the_stories_and_renumbers_their_topics(storied, tmp_path
     assert api.open_run(tmp_path / "new").score(text, "es")["story"].to_pylist() == [before["strike"]["story"]]
 
 
-@pytest.mark.parametrize("folder", RELEASED_RUNS, ids=lambda folder: folder.name)
-def test_a_released_run_has_no_stories(folder):
+@pytest.mark.parametrize("folder", FORMAT_1_RUNS, ids=lambda folder: folder.name)
+def test_a_run_of_format_1_has_no_stories(folder):
     run = api.open_run(folder)
     assert [len(run.table(name)) for name in STORY_TABLES] == [0] * 4
     assert run.posts()["story"].null_count == run.manifest["counts"]["posts"]
