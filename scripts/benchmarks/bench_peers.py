@@ -8,7 +8,7 @@ no native BLAS. `convergence` fits 25 topics. It doubles a peer's passes until i
 a fit passes 30 seconds, and then finds the sweeps in which mtm reaches the same value. Start-up and reading are left
 out.
 
-The corpora have 308,000 and 428,000 tokens, so mtm takes one shard and gains nothing from the second core. MLlib's EM
+The corpora have 306,000 and 428,000 tokens, so mtm takes one shard and gains nothing from the second core. MLlib's EM
 does well on TED because it smooths words by 0.1, where the Gibbs samplers have 0.01.
 """
 

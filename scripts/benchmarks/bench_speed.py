@@ -43,7 +43,8 @@ def time_per_sweep(short: float, long: float, added: int) -> float:
 
 def mtm_lda(posts: Path, topics: int, sweeps: int, output: Path) -> Run:
     flags = f"--model lda --shards 1 --engine local --topics {topics} --sweeps {sweeps} --overwrite".split()
-    flags += ["--set", "documents.max_flood_share=1"]  # so that the peer's tokens follow from the posts alone
+    # With these, the peer's tokens follow from the posts alone.
+    flags += ["--set", "documents.max_flood_share=1", "--set", "input.clean_text=false"]
     flags += ["--set", f"sampler.warm_sweeps={WARM_SWEEPS}", "--input", str(posts), "--output", str(output)]
     subprocess.run([sys.executable, "-m", "mtm", "train", *flags], check=True, capture_output=True)
     return Run.open(str(output))
@@ -103,7 +104,7 @@ def model_costs(model: str, posts: Path, lang: str, output: Path, added: int) ->
     """Topics, nanoseconds a token, and bytes a token. The corpus is prepared once, and sampled as `train` does."""
     settings = {"model": model, "shards": 1, "inputs": [str(posts)], "dictionaries": [muse(lang)]}
     settings |= {"output": str(output), "sampler.warm_sweeps": WARM_SWEEPS}
-    job = Job.plan("train", resolve_config(settings), overwrite=True)
+    job = Job.plan("train", resolve_config(settings), overwrite=False)
     dictionaries = job.read_dictionaries()
     with job.running() as records:
         stored = read_posts(job, records)
@@ -127,7 +128,7 @@ def beside_lda(folder: Path, added: int) -> Iterator[dict[str, Any]]:
     for name, posts, lang in corpora:
         lda: dict[int, float] = {}
         for model in ("lda", "softlink", "joint", "voclink"):
-            for topics, cost, size in model_costs(model, posts, lang, folder / "run", added):
+            for topics, cost, size in model_costs(model, posts, lang, folder / f"{model}-{lang}", added):
                 yield {
                     "data": name,
                     "model": model,

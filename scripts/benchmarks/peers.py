@@ -18,7 +18,8 @@ from perplexity import encode
 from pyspark.sql import SparkSession
 
 ALPHA, BETA = 0.1, 0.01
-_LDA = {"model": "lda", "documents.max_flood_share": 1}
+# With these, the peers' tokens follow from the posts alone.
+_LDA = {"model": "lda", "documents.max_flood_share": 1, "input.clean_text": False}
 
 
 class Fit(NamedTuple):
