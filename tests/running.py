@@ -14,9 +14,9 @@ from mtm.runs.contents import describe_files
 from mtm.runs.schemas import TABLES
 from mtm.storage.location import Location
 
-# Each was written by its release from `planted_posts`, but 0.4.0 curated 0.2.0's. They are never written again.
+# Each run was written by its release, but `0.2.0-curated` by 0.4.0. They are never written again.
 RELEASED = Path(__file__).parent / "runs/released"
-RELEASED_RUNS = sorted(file.parent for file in RELEASED.glob("*/run.json"))
+RELEASED_RUNS = sorted(file.parent for file in RELEASED.glob("*/run.json"))  # all of `planted_posts`
 FORMAT_1_RUNS = [run for run in RELEASED_RUNS if run.name.startswith(("0.2.0", "0.4.0"))]
 
 

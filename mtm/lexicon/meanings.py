@@ -38,8 +38,8 @@ _CONTEXT_WEIGHT, _CONTEXT_PRIOR = 3, 3  # the latter in posts
 _LEARNING_STEPS, _LEARNED_WEIGHT = 2, 10  # for a small language with no bridge
 # Powers of the variances. Whitening the posts takes weight from what many subjects share, such as `earthquake`.
 _WORD_WHITENING, _POST_WHITENING, _RIDGE = 0.5, 0.33, 0.02
-# Too few words for their features can be whitened to right angles, which leaves none like another. So they get a larger
-# ridge. Few posts do not: that would make the topics of mere noise recur under every seed.
+# Whitening would set a few words all at right angles. So their ridge is 1 at this many words a feature, and falls
+# with the square to _RIDGE. The posts' ridge stays fixed: a larger one makes topics of mere noise recur under any seed.
 _WORDS_PER_FEATURE = 2
 _WHITENED_POSTS = 20_000
 _MOST_LANGUAGE_MEAN = 0.35  # of a post's vector. A longer mean is the language's one subject

@@ -23,7 +23,9 @@ LEAST_SHARE = 0.25  # of either word's tokens
 LEAST_LESSER_SHARE, SURE_COSINE = 0.1, 0.45  # of the other's, unless the two are this alike
 NAME_COSINE = 0.55  # for a pair with one of a side's `names`
 _RIDGE = 0.05  # of the mean variance, added to each direction's
-_FEW_WORDS_RIDGE = 0.25  # for as many words as features. More would admit mostly wrong pairs
+# With few words the ridge grows, or whitening would set them all at right angles. This is its value when there are as
+# many words as features. A larger one adds mostly wrong pairs.
+_FEW_WORDS_RIDGE = 0.25
 _SINKHORN_STEPS = 20
 _BLOCK_WORDS = 256
 _MOST_CANDIDATES = 100  # a word, on average
@@ -91,7 +93,7 @@ def _centred(vectors: np.ndarray) -> np.ndarray:
 
 
 def _whitening(covariance: Any, words: int) -> np.ndarray:
-    """The matrix after which every direction counts alike. It stops short for a few words, lest it part them all."""
+    """The matrix after which every direction counts alike."""
     identity, ridge = np.eye(len(covariance)), max(_RIDGE, _FEW_WORDS_RIDGE * len(covariance) / words)
     root = np.linalg.cholesky(covariance + (ridge * np.diag(covariance).mean() + 1e-9) * identity)
     return np.linalg.inv(root).T
