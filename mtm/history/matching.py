@@ -128,7 +128,7 @@ class Matching:
                 bonus += _CONTINUED_BONUS * bool(earlier.numbers) + _STARTED_BONUS * (started.get(own) == earlier.key)
                 bonus += _AGE_BONUS * min((earlier.last_night - earlier.first_night) / _OLD_NIGHTS, 1)
                 pairs.append((-(anchor[pair] + last[pair]) / 2 - bonus, earlier.key, own, float(similarity[pair])))
-        nearest, nearest_found = (to_last.max(axis=axis).toarray().clip(0, 1).tolist() for axis in (0, 1))
+        nearest, nearest_found = (to_last.max(axis=axis).toarray().ravel().clip(0, 1).tolist() for axis in (0, 1))
         return [pair[1:] for pair in sorted(pairs)], nearest, nearest_found
 
     def _judge(
