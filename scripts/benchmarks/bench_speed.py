@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
-from harness import corpus_file, english_ted, muse, tweets
+from harness import SAME_TOKENS, corpus_file, english_ted, muse, tweets
 from tabulate import tabulate
 
 from mtm.commands.corpus import make_corpus, read_posts, split_into_words, translate
@@ -43,8 +43,7 @@ def time_per_sweep(short: float, long: float, added: int) -> float:
 
 def mtm_lda(posts: Path, topics: int, sweeps: int, output: Path) -> Run:
     flags = f"--model lda --shards 1 --engine local --topics {topics} --sweeps {sweeps} --overwrite".split()
-    # With these, the peer's tokens follow from the posts alone.
-    flags += ["--set", "documents.max_flood_share=1", "--set", "input.clean_text=false"]
+    flags += [f"--set={key}={value}" for key, value in SAME_TOKENS.items()]
     flags += ["--set", f"sampler.warm_sweeps={WARM_SWEEPS}", "--input", str(posts), "--output", str(output)]
     subprocess.run([sys.executable, "-m", "mtm", "train", *flags], check=True, capture_output=True)
     return Run.open(str(output))

@@ -22,6 +22,8 @@ from mtm.summarise.doc_topics import theta_columns
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 DATA = SHARED / "data"
+# With these settings the fitted tokens follow from the posts alone, so a peer can be given the same.
+SAME_TOKENS = {"documents.max_flood_share": 1, "input.clean_text": False}
 
 
 def corpus_file(corpus: str, lang: str, split: str) -> Path:

@@ -13,13 +13,12 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import trained
+from harness import SAME_TOKENS, trained
 from perplexity import encode
 from pyspark.sql import SparkSession
 
 ALPHA, BETA = 0.1, 0.01
-# With these, the peers' tokens follow from the posts alone.
-_LDA = {"model": "lda", "documents.max_flood_share": 1, "input.clean_text": False}
+_LDA = {"model": "lda"} | SAME_TOKENS
 
 
 class Fit(NamedTuple):
