@@ -130,6 +130,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as folder:
         if args.corpora:
+            args.corpora.mkdir(parents=True, exist_ok=True)
             Path(folder, "corpora").symlink_to(args.corpora.resolve())
         experiments[args.experiment](Path(folder))
 
